@@ -87,3 +87,8 @@ require (
 	golang.org/x/tools v0.53.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+ignore (
+	./cdk.out
+	./node_modules
+)

@@ -1,0 +1,10 @@
+// The sample backend: a Lambda function that answers the shipped routes with made-up prices.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"prices-api/internal/sample"
+)
+
+func main() { lambda.Start(sample.Handle) }

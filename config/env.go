@@ -1,0 +1,104 @@
+// Package config reads and validates a configuration folder: one file per environment, the OpenAPI
+// document and the tier registry. It owns every limit and resource name, and knows nothing of the
+// CDK or an AWS SDK.
+package config
+
+// Settings is one file under config/envs.
+type Settings struct {
+	// The region that both stacks deploy to.
+	AWSRegion string `yaml:"awsRegion" jsonschema:"required,pattern=^[a-z][a-z]+(-[a-z]+)+-[0-9]$" fix:"set it to a region code, such as eu-central-1"`
+	// If set, deploys and pricesctl refuse to touch any other account.
+	AWSAccount string `yaml:"awsAccount" jsonschema:"pattern=^[0-9]{12}$" fix:"set it to the account's 12 digits, or remove it"`
+	// Whether CloudFormation refuses to delete the stacks.
+	TerminationProtection bool `yaml:"stackTerminationProtection"`
+
+	// Requests a second for each self-service key: at most a tenth of apiGatewayThrottleRate.
+	PlanRate float64 `yaml:"selfServicePlanRateLimit" jsonschema:"required,minimum=0.001"`
+	// Requests at once for each self-service key: at most a tenth of apiGatewayThrottleBurst.
+	PlanBurst int `yaml:"selfServicePlanBurstLimit" jsonschema:"required,minimum=1"`
+	// Requests a month for each self-service key.
+	PlanQuota int `yaml:"selfServicePlanMonthlyQuota" jsonschema:"required,minimum=1,maximum=2147483647"`
+
+	// Requests a second for each keyed method, from all callers together.
+	StageRate float64 `yaml:"apiGatewayThrottleRate" jsonschema:"required,minimum=0.01,maximum=10000"`
+	// Requests at once for each keyed method, from all callers together.
+	StageBurst int `yaml:"apiGatewayThrottleBurst" jsonschema:"required,minimum=10,maximum=5000"`
+	// Whether the stage has a cache. It is billed by the hour.
+	CacheEnabled bool `yaml:"apiGatewayCacheEnabled"`
+	// The cache's size: 0.5, 1.6, 6.1, 13.5, 28.4, 58.2, 118 or 237.
+	CacheSizeGB float64 `yaml:"apiGatewayCacheSizeGb" fix:"set it to 0.5, 1.6, 6.1, 13.5, 28.4, 58.2, 118 or 237"`
+	// Whether each method publishes its own CloudWatch metrics, which are billed one by one.
+	MethodMetricsEnabled bool `yaml:"apiGatewayMethodMetricsEnabled"`
+	// Settings for single routes, by a name such as "GET /v1/assets".
+	RouteSettings map[string]RouteSettings `yaml:"apiGatewayRoutes"`
+
+	// A Go package, or a prebuilt folder or zip with a bootstrap, relative to the folder of cdk.json.
+	HandlerCode string `yaml:"apiHandlerCode" jsonschema:"required,pattern=." fix:"name a Go package, or a folder or zip with a bootstrap; ./cmd/sample serves sample data"`
+	// Environment variables for the handler. They are in the template, so no secrets.
+	HandlerEnvironment map[string]string `yaml:"apiHandlerEnvironment"`
+	// The most instances of the handler that may run at once.
+	HandlerConcurrency *int `yaml:"apiHandlerReservedConcurrency" jsonschema:"minimum=1,maximum=100000"`
+
+	// Whether WAF limits each address. It has a monthly cost.
+	AddressLimitEnabled bool `yaml:"addressLimitEnabled"`
+	// Requests a minute from one address.
+	AddressLimit int `yaml:"addressLimitPerMinute" jsonschema:"minimum=10,maximum=2000000000" fix:"set it to a whole number from 10 to 2000000000; addressLimitEnabled: false turns the limit off"`
+	// Requests a minute from one address with manual-tier keys, on keyed routes.
+	ManualAddressLimit int `yaml:"addressLimitManualTierPerMinute" jsonschema:"minimum=10,maximum=2000000000"`
+	// The versions of the internal token that are accepted. Rotate with [1], then [1, 2], then [2].
+	TokenVersions []int `yaml:"internalTokenVersions" jsonschema:"minimum=1,maximum=9999"`
+
+	// An address that is mailed when an alarm fires.
+	AlarmEmail string `yaml:"alarmEmail" jsonschema:"pattern=^[^@ ]+@[^@ ]+$" fix:"set it to one email address, or remove it"`
+	// Where docs/runbook.md is published, so that alarms link to it.
+	AlarmRunbookURL string `yaml:"alarmRunbookUrl" jsonschema:"pattern=^https?://[^ #]+$" fix:"set it to the web address of docs/runbook.md, without a #fragment"`
+	// Anonymous requests in five minutes that count as a surge on public routes.
+	AlarmPublicSurge int `yaml:"alarmPublicRequestsPer5Minutes" jsonschema:"minimum=1"`
+
+	// If set, only members of this Discord server who passed its screening may sign in.
+	PortalGuildID string `yaml:"portalDiscordGuildId" jsonschema:"pattern=^[1-9][0-9]+$" fix:"set it to the server's numeric id, or remove it"`
+	// The youngest Discord account that may sign in.
+	PortalMinAccountAgeDays int `yaml:"portalMinAccountAgeDays" jsonschema:"minimum=0,maximum=3650"`
+	// How often a visitor may replace their key in a calendar month.
+	PortalReplacements int `yaml:"portalReplacementsPerMonth" jsonschema:"minimum=1,maximum=31"`
+}
+
+// RouteSettings overrides the defaults of one route.
+type RouteSettings struct {
+	// How long a reply is cached. Leave it out for a route that is not cached.
+	CacheTTLSeconds int `yaml:"cacheTtlSeconds" jsonschema:"minimum=1,maximum=3600" fix:"set it to a whole number from 1 to 3600, or remove it to turn caching off"`
+	// Requests a second, from all callers together. 0 closes the route.
+	ThrottleRate *float64 `yaml:"throttleRate" jsonschema:"minimum=0,maximum=10000"`
+	// Requests at once, from all callers together. 0 closes the route.
+	ThrottleBurst *int `yaml:"throttleBurst" jsonschema:"minimum=0,maximum=5000"`
+}
+
+// defaults holds the value of each optional field. The plan and stage limits have none.
+func defaults() Settings {
+	return Settings{
+		CacheSizeGB:         0.5,
+		AddressLimitEnabled: true,
+		AddressLimit:        300,
+		ManualAddressLimit:  6000,
+		TokenVersions:       []int{1},
+		AlarmRunbookURL:     "docs/runbook.md",
+		AlarmPublicSurge:    2000,
+		PortalReplacements:  3,
+	}
+}
+
+// An Env is a validated environment, with everything that follows from its settings.
+type Env struct {
+	Settings
+	Names
+
+	// Routes lists every method of the API, our own and the preflights included.
+	Routes []Route
+	// Handler is what apiHandlerCode names. Only Check fills it in.
+	Handler Handler
+	// Notices are worth saying but are not errors.
+	Notices []string
+
+	dir string
+	api *document
+}

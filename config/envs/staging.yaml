@@ -1,0 +1,20 @@
+# yaml-language-server: $schema=../env.schema.json
+awsRegion: eu-central-1
+
+# Sample data. Name your own handler before real callers arrive (docs/configuration.md).
+apiHandlerCode: ./cmd/sample
+
+# Each key that anybody can mint.
+selfServicePlanRateLimit: 1
+selfServicePlanBurstLimit: 5
+selfServicePlanMonthlyQuota: 100000
+
+# Each address, unless it sends the internal token.
+addressLimitPerMinute: 300
+internalTokenVersions: [1]
+
+# Each method, for all callers together.
+apiGatewayThrottleRate: 200
+apiGatewayThrottleBurst: 400
+
+apiGatewayCacheEnabled: false

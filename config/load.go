@@ -1,0 +1,122 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"prices-api/internal/yamlfile"
+)
+
+// DefaultDir is the configuration folder, relative to the project.
+const DefaultDir = "config"
+
+// Load reads the environment called only, or every environment if only is empty.
+// The error lists every problem found.
+func Load(dir, only string) ([]*Env, error) {
+	return load(dir, only, func(*Env, *yamlfile.File) {})
+}
+
+// Check is Load plus what a deploy needs: handler code that can run, and room for the recorded tiers.
+// Commands that manage keys skip these, so that they work without a build and can shrink a tier.
+func Check(dir, only string) ([]*Env, error) {
+	return load(dir, only, func(env *Env, file *yamlfile.File) {
+		env.findHandler(file)
+		env.checkTiers(file)
+	})
+}
+
+func load(dir, only string, checkMore func(*Env, *yamlfile.File)) ([]*Env, error) {
+	paths, err := envFiles(dir, only)
+	if err != nil {
+		return nil, err
+	}
+	api := readDocument(dir)
+	var envs []*Env
+	var problems yamlfile.Problems
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		env := &Env{Settings: defaults(), Names: Names{name}, dir: dir, api: api}
+		file := yamlfile.Read(paths[name])
+		file.Decode(&env.Settings)
+		if !envName.MatchString(name) {
+			file.Errorf(0, "%s cannot be the name of an environment", yamlfile.Quote(name)).
+				Fixf("rename the file: up to 24 lower-case letters, digits and hyphens, starting with a letter")
+		}
+		if file.Root != nil && file.Root.Kind == yamlfile.Map {
+			env.validate(file)
+			env.resolveRoutes(file)
+			checkMore(env, file)
+		}
+		envs, problems = append(envs, env), append(problems, file.Problems...)
+	}
+	if err := append(problems, api.Problems...).Err(); err != nil {
+		return nil, err
+	}
+	for _, env := range envs {
+		env.Notices = slices.Concat(env.Notices, api.notices, env.limitNotices())
+	}
+	return envs, nil
+}
+
+// envFiles returns the path of each wanted environment's file, by name.
+func envFiles(dir, only string) (map[string]string, error) {
+	folder := filepath.Join(dir, "envs")
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n  a configuration folder holds openapi.yaml and envs/<name>.yaml", err)
+	}
+	paths := map[string]string{}
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") || (extension != ".yaml" && extension != ".yml") {
+			continue
+		}
+		name, path := strings.TrimSuffix(entry.Name(), extension), filepath.Join(folder, entry.Name())
+		if other, taken := paths[name]; taken {
+			return nil, fmt.Errorf("%s and %s are both the environment %s\n  remove one", other, path, name)
+		}
+		paths[name] = path
+	}
+	switch {
+	case len(paths) == 0:
+		return nil, fmt.Errorf("%s holds no environment\n  add one, such as staging.yaml", folder)
+	case only == "":
+		return paths, nil
+	case paths[only] == "":
+		return nil, fmt.Errorf("%s has no environment called %s\n  choose one of: %s",
+			folder, yamlfile.Quote(only), strings.Join(slices.Sorted(maps.Keys(paths)), ", "))
+	}
+	return map[string]string{only: paths[only]}, nil
+}
+
+// ProjectRoot returns the nearest folder with a cdk.json at or above dir, or "" if there is none.
+func ProjectRoot(dir string) string {
+	dir, err := filepath.Abs(dir)
+	for err == nil {
+		if exists(filepath.Join(dir, "cdk.json")) {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Notices returns what is worth saying about the environments, each thing once.
+func Notices(envs []*Env) (notices []string) {
+	for _, env := range envs {
+		notices = append(notices, env.Notices...)
+	}
+	slices.Sort(notices)
+	return slices.Compact(notices)
+}

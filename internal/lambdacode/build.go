@@ -1,0 +1,95 @@
+// Package lambdacode builds and packages the code of every function, in the background while Node starts.
+package lambdacode
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"prices-api/config"
+)
+
+// workDir keeps the last binaries. Go relinks one only when its build id, a hash of every input, has changed.
+const workDir = ".build/lambda"
+
+// A Bundle is a folder or zip that is ready to upload.
+type Bundle struct {
+	Path string
+	Hash string // of the contents; empty leaves the hashing to the CDK
+}
+
+// Bundles holds the code of each function, by the function's name.
+type Bundles map[string]Bundle
+
+// A Build is work under way.
+type Build struct {
+	done    chan struct{}
+	scratch string
+	bundles Bundles
+	err     error
+}
+
+// Start begins building. The working directory must be the project's.
+func Start(envs []*config.Env) *Build {
+	b := &Build{done: make(chan struct{}), bundles: Bundles{}}
+	go func() {
+		defer close(b.done)
+		b.err = b.run(envs)
+	}()
+	return b
+}
+
+// Wait returns the bundles once they are ready.
+func (b *Build) Wait() (Bundles, error) {
+	<-b.done
+	return b.bundles, b.err
+}
+
+// Close removes the bundles.
+func (b *Build) Close() {
+	<-b.done
+	_ = os.RemoveAll(b.scratch) // leftovers are harmless, and ignored by git
+}
+
+func (b *Build) run(envs []*config.Env) error {
+	binaries, err := filepath.Abs(workDir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(binaries, 0o755); err != nil {
+		return err
+	}
+	if b.scratch, err = os.MkdirTemp(binaries, "tmp"); err != nil {
+		return err
+	}
+	programs := []config.Program{config.Sample, config.Authorizer, config.APIDocs, config.Portal}
+	var packages []string
+	for _, program := range programs {
+		packages = append(packages, "./cmd/"+string(program))
+	}
+	if err := b.goBuild(".", binaries+string(filepath.Separator), packages...); err != nil {
+		return err
+	}
+	for _, env := range envs {
+		for _, program := range append(programs[1:], env.HandlerProgram()) {
+			if b.bundles[env.Function(program)], err = b.bundle(env, program, binaries); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// goBuild pins everything that would otherwise make the binary depend on the machine or the checkout.
+func (b *Build) goBuild(dir, output string, packages ...string) error {
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", output}
+	cmd := exec.Command("go", append(args, packages...)...)
+	cmd.Dir = dir
+	// With GOTMPDIR beside the output, Go renames a finished binary into place, so a second synth never sees half of one.
+	cmd.Env = append(cmd.Environ(), "GOOS=linux", "GOARCH=arm64", "GOARM64=v8.0", "CGO_ENABLED=0", "GOTMPDIR="+b.scratch)
+	if messages, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building the function code in %s failed (%w):\n%s", dir, err, messages)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+// Package yamlfile reads the YAML and JSON files that people write. It keeps line numbers,
+// collects every problem instead of stopping at the first, and refuses input past fixed limits.
+package yamlfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on one file. Depth and values are counted with aliases expanded.
+const (
+	MaxBytes  = 2 << 20
+	MaxDepth  = 100
+	MaxValues = 500_000
+)
+
+// A File is a parsed document and the problems found in it so far.
+type File struct {
+	Path     string
+	Root     *Node // nil if the file could not be parsed
+	Problems Problems
+
+	lines map[string]int // of each decoded field, by dotted path
+}
+
+// Errorf records a problem at a line.
+func (f *File) Errorf(line int, format string, args ...any) *Problem {
+	p := &Problem{File: f.Path, Line: line, Message: fmt.Sprintf(format, args...)}
+	f.Problems = append(f.Problems, p)
+	return p
+}
+
+// Read parses the file at path.
+func Read(path string) *File {
+	data, err := readStart(path)
+	if err != nil {
+		f := &File{Path: path}
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		f.Errorf(0, "cannot be read: %v", err).Fixf("check its name and permissions")
+		return f
+	}
+	return Parse(path, data)
+}
+
+func readStart(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}
+
+// Parse parses data, using path in messages.
+func Parse(path string, data []byte) *File {
+	f := &File{Path: path, lines: map[string]int{}}
+	if len(data) > MaxBytes {
+		f.Errorf(0, "is larger than the limit of %d MiB", MaxBytes>>20).Fixf("make it smaller, for instance by removing long examples")
+		return f
+	}
+	root := &Node{Kind: Map, Line: 1}
+	decoder := yaml.NewDecoder(bytes.NewReader(withoutJSONOnlyEscapes(data)))
+	for seen := false; ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			f.syntaxError(err)
+			return f
+		}
+		node := (&builder{file: f, anchored: map[*yaml.Node]*Node{}}).build(document.Content[0], 0)
+		switch {
+		case node == nil:
+			return f
+		case node.Kind == Null:
+		case seen:
+			f.Errorf(document.Line, "a second YAML document starts here").Fixf("remove the --- line, or one of the documents")
+			return f
+		default:
+			root, seen = node, true
+		}
+	}
+	f.Root = root
+	return f
+}
+
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// withoutJSONOnlyEscapes spells out the two JSON escapes that the YAML parser rejects.
+func withoutJSONOnlyEscapes(data []byte) []byte {
+	if !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) == nil {
+			return []byte(text)
+		}
+		return escape
+	})
+}
+
+var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func (f *File) syntaxError(err error) {
+	parts := syntaxMessage.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1])
+	f.Errorf(line, "not valid YAML: %s", parts[2]).
+		Fixf("look at this line and the next: save as UTF-8, indent with spaces, and put a space after each colon")
+}

@@ -1,0 +1,109 @@
+package stacks
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/jsii-runtime-go"
+
+	"prices-api/config"
+)
+
+// An alarm fires when its series reaches the threshold in one period.
+type alarm struct {
+	name, meaning string
+	runbook       string // the heading in docs/runbook.md, if it is not the name
+	series        series
+	threshold     int
+	keepState     bool // through periods with no data
+}
+
+func alarms(env *config.Env) []alarm {
+	keyCount := keyCountMetric.in(env)
+	keyCount.statistic = "Maximum"
+	list := []alarm{
+		{name: "internal-throttled", meaning: "One of our own services got a 429", series: internalThrottledMetric.in(env), threshold: 1},
+		{name: "gateway-5xx", meaning: "The gateway is answering with 5xx", series: gatewaySeries(env, "5XXError"), threshold: 5},
+		{name: "public-surge", meaning: "Public routes are unusually busy", series: publicRequestsMetric.in(env), threshold: env.AlarmPublicSurge},
+		{name: "key-cap", meaning: "The account is nearly out of API keys", series: keyCount, threshold: config.MaxKeys * 9 / 10, keepState: true},
+	}
+	for _, f := range []struct {
+		name    string
+		program config.Program
+	}{{"handler", env.HandlerProgram()}, {"authorizer", config.Authorizer}, {"apidocs", config.APIDocs}, {"portal", config.Portal}} {
+		list = append(list, alarm{
+			name: f.name + "-throttles", runbook: "function-throttles", meaning: "Lambda is throttling the " + f.name + " function",
+			series: functionSeries(env, f.program, "Throttles"), threshold: 1,
+		})
+		// The authorizer refuses a token by failing, so any stranger can raise its Errors. Its real faults are 5xx.
+		if f.program != config.Authorizer {
+			list = append(list, alarm{
+				name: f.name + "-errors", runbook: "function-errors", meaning: "The " + f.name + " function is failing",
+				series: functionSeries(env, f.program, "Errors"), threshold: 1,
+			})
+		}
+	}
+	return list
+}
+
+func addMonitoring(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) {
+	for _, metric := range []logMetric{refusalsMetric, internalThrottledMetric, publicRequestsMetric} {
+		countLogLines(stack, env, accessLog, metric)
+	}
+	topic := addAlarmTopic(stack, env)
+	for _, a := range alarms(env) {
+		addAlarm(stack, env, a, topic)
+	}
+	addDashboard(stack, env, accessLog)
+}
+
+func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic) {
+	var dimensions []any
+	for _, name := range slices.Sorted(maps.Keys(a.series.dimensions)) {
+		dimensions = append(dimensions, &awscloudwatch.CfnAlarm_DimensionProperty{Name: &name, Value: jsii.String(a.series.dimensions[name])})
+	}
+	props := &awscloudwatch.CfnAlarmProps{
+		AlarmName:          jsii.String(env.Resource(a.name)),
+		AlarmDescription:   jsii.String(fmt.Sprintf("%s. See %s#%s", a.meaning, env.AlarmRunbookURL, cmp.Or(a.runbook, a.name))),
+		AlarmActions:       &[]any{topic.TopicArn()},
+		Namespace:          &a.series.namespace,
+		MetricName:         &a.series.name,
+		Statistic:          jsii.String(cmp.Or(a.series.statistic, "Sum")),
+		Period:             jsii.Number(300),
+		EvaluationPeriods:  jsii.Number(1),
+		ComparisonOperator: jsii.String("GreaterThanOrEqualToThreshold"),
+		Threshold:          jsii.Number(a.threshold),
+		TreatMissingData:   jsii.String("notBreaching"),
+	}
+	if dimensions != nil {
+		props.Dimensions = dimensions
+	}
+	if a.keepState {
+		props.TreatMissingData = jsii.String("ignore")
+	}
+	awscloudwatch.NewCfnAlarm(stack, jsii.String("Alarm-"+a.name), props)
+}
+
+func addAlarmTopic(stack awscdk.Stack, env *config.Env) awssns.Topic {
+	topic := awssns.NewTopic(stack, jsii.String("AlarmTopic"), &awssns.TopicProps{
+		TopicName:  jsii.String(env.Resource("alarms")),
+		EnforceSSL: jsii.Bool(true),
+	})
+	// Enforcing TLS replaces the topic's default policy, which is what would have let alarms publish.
+	fromAlarms := allow([]string{"sns:Publish"}, []string{*topic.TopicArn()}, conditions{"aws:SourceAccount": stack.Account()})
+	fromAlarms.AddServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)
+	topic.AddToResourcePolicy(fromAlarms)
+
+	if env.AlarmEmail != "" {
+		awssns.NewSubscription(stack, jsii.String("AlarmEmail"), &awssns.SubscriptionProps{
+			Topic: topic, Protocol: awssns.SubscriptionProtocol_EMAIL, Endpoint: &env.AlarmEmail,
+		})
+	}
+	return topic
+}

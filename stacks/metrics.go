@@ -1,0 +1,76 @@
+package stacks
+
+import (
+	"cmp"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/jsii-runtime-go"
+
+	"prices-api/config"
+)
+
+// A logMetric is a metric made from log lines. In the access log, "-" stands for no value.
+type logMetric struct {
+	name, pattern string
+	value         string // 1 for each line if unset
+	dimensions    map[string]string
+}
+
+var (
+	refusalsMetric = logMetric{
+		name: "Refusals", pattern: `{ $.refusal != "-" }`,
+		dimensions: map[string]string{"Cause": "$.refusal"},
+	}
+	internalThrottledMetric = logMetric{
+		name: "InternalThrottled", pattern: `{ $.status = "429" && $.principal = "` + config.InternalPrincipal + `" }`,
+	}
+	// Refusals are left out, or a stranger's 401s could page the operator.
+	publicRequestsMetric = logMetric{
+		name: "PublicRequests", pattern: `{ $.keyId = "-" && $.principal = "-" && $.refusal = "-" && $.verb != "OPTIONS" }`,
+	}
+	keyCountMetric = logMetric{
+		name: "KeyCount", pattern: `{ $.` + config.KeyCountField + ` >= 0 }`, value: "$." + config.KeyCountField,
+	}
+)
+
+func countLogLines(stack awscdk.Stack, env *config.Env, log awslogs.ILogGroup, m logMetric) {
+	awslogs.NewMetricFilter(stack, jsii.String(m.name+"Filter"), &awslogs.MetricFilterProps{
+		LogGroup:        log,
+		FilterPattern:   awslogs.FilterPattern_Literal(&m.pattern),
+		MetricNamespace: jsii.String(env.MetricNamespace()),
+		MetricName:      &m.name,
+		MetricValue:     jsii.String(cmp.Or(m.value, "1")),
+		Dimensions:      stringMap(m.dimensions),
+	})
+}
+
+// A series is a metric over five-minute periods.
+type series struct {
+	namespace, name, label string
+	dimensions             map[string]string
+	statistic              string // Sum if unset
+}
+
+func (m logMetric) in(env *config.Env) series {
+	return series{namespace: env.MetricNamespace(), name: m.name}
+}
+
+func gatewaySeries(env *config.Env, name string) series {
+	return series{namespace: "AWS/ApiGateway", name: name, dimensions: map[string]string{"ApiName": env.Resource("api"), "Stage": env.Name}}
+}
+
+func functionSeries(env *config.Env, program config.Program, name string) series {
+	return series{namespace: "AWS/Lambda", name: name, dimensions: map[string]string{"FunctionName": env.Function(program)}}
+}
+
+func (s series) metric() awscloudwatch.IMetric {
+	return awscloudwatch.NewMetric(&awscloudwatch.MetricProps{
+		Namespace:     &s.namespace,
+		MetricName:    &s.name,
+		Label:         unlessZero(s.label),
+		DimensionsMap: stringMap(s.dimensions),
+		Statistic:     jsii.String(cmp.Or(s.statistic, "Sum")),
+	})
+}

@@ -1,0 +1,40 @@
+package stacks
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
+	"github.com/aws/jsii-runtime-go"
+
+	"prices-api/config"
+)
+
+// addPlan adds the one usage plan. Keys issued at run time are attached to it and appear in no
+// template, so it is only ever updated in place, and it outlives the stack.
+func addPlan(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi) awsapigateway.UsagePlan {
+	plan := api.AddUsagePlan(jsii.String("UsagePlan"), &awsapigateway.UsagePlanProps{
+		Name:      jsii.String(env.Plan()),
+		Throttle:  &awsapigateway.ThrottleSettings{RateLimit: jsii.Number(env.PlanRate), BurstLimit: jsii.Number(env.PlanBurst)},
+		Quota:     &awsapigateway.QuotaSettings{Limit: jsii.Number(env.PlanQuota), Period: awsapigateway.Period_MONTH},
+		ApiStages: &[]*awsapigateway.UsagePlanPerApiStage{{Stage: api.DeploymentStage()}},
+	})
+	plan.ApplyRemovalPolicy(retainUnlessCreateFails)
+	publish(stack, "PricingApiFreePlanIdParam", env.PlanIDParameter(), plan.UsagePlanId())
+
+	key := api.AddApiKey(jsii.String("SelfServiceApiKey"), &awsapigateway.ApiKeyOptions{ApiKeyName: jsii.String(env.StackKey())})
+	key.Node().DefaultChild().(awsapigateway.CfnApiKey).SetTagsRaw(&[]*awscdk.CfnTag{
+		{Key: jsii.String(config.TagEnvironment), Value: &env.Name},
+		{Key: jsii.String(config.TagIssuer), Value: jsii.String(config.IssuerStack)},
+		{Key: jsii.String(config.TagTier), Value: jsii.String(config.FreeTier)},
+	})
+	plan.AddApiKey(key, nil)
+	publish(stack, "SelfServiceApiKeyIdParam", env.StackKeyIDParameter(), key.KeyId())
+	awscdk.NewCfnOutput(stack, jsii.String("SelfServiceApiKeyId"), &awscdk.CfnOutputProps{
+		Value:       key.KeyId(),
+		Description: jsii.String("The key's id; pricesctl key reveal shows its value"),
+	})
+	return plan
+}
+
+// retainUnlessCreateFails is RetainExceptOnCreate. With plain Retain, what a failed first deploy
+// leaves behind would collide with the retry.
+const retainUnlessCreateFails = awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE

@@ -1,0 +1,97 @@
+package stacks
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/jsii-runtime-go"
+
+	"prices-api/config"
+)
+
+func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, handler awslambda.IFunction) {
+	functions := map[config.Backend]awslambda.IFunction{
+		config.ToHandler: handler,
+		config.ToDocs:    functionByName(stack, env, config.APIDocs),
+		config.ToPortal:  functionByName(stack, env, config.Portal),
+	}
+	authorizer := addAuthorizer(stack, env)
+
+	for _, route := range env.Routes {
+		var integration awsapigateway.Integration
+		options := &awsapigateway.MethodOptions{ApiKeyRequired: jsii.Bool(route.Access == config.Keyed)}
+		switch route.Backend {
+		case config.ToHealth:
+			integration = fixedReply(options, "200", `{"status":"ok"}`, config.AllowAnyOrigin)
+		case config.ToPreflight:
+			integration = fixedReply(options, "204", "", preflightHeaders(env, route.Path)...)
+		default:
+			integration = proxy(options, functions[route.Backend], route)
+		}
+		if route.Access == config.Internal {
+			options.Authorizer = authorizer
+		}
+		api.Root().ResourceForPath(&route.Path).AddMethod(&route.Verb, integration, options)
+	}
+}
+
+// proxy sends a route to a function, and declares the parameters of its cache key on the method.
+func proxy(method *awsapigateway.MethodOptions, function awslambda.IFunction, route config.Route) awsapigateway.Integration {
+	var cacheKey []*string
+	required := map[string]*bool{}
+	for _, parameter := range route.CacheKey {
+		name := "method.request." + parameter
+		cacheKey = append(cacheKey, &name)
+		required[name] = jsii.Bool(strings.HasPrefix(parameter, "path."))
+	}
+	// One permission for the whole API: one for each method would outgrow the function's 20 KB policy.
+	options := &awsapigateway.LambdaIntegrationOptions{ScopePermissionToMethod: jsii.Bool(false)}
+	if len(cacheKey) > 0 {
+		method.RequestParameters, options.CacheKeyParameters = &required, &cacheKey
+	}
+	return awsapigateway.NewLambdaIntegration(function, options)
+}
+
+// fixedReply has the gateway answer a route itself, and declares that reply on the method.
+func fixedReply(method *awsapigateway.MethodOptions, status, body string, headers ...config.Header) awsapigateway.Integration {
+	declared, values := map[string]*bool{}, map[string]*string{}
+	for _, header := range headers {
+		name := "method.response.header." + header.Name
+		declared[name], values[name] = jsii.Bool(true), literal(header.Value)
+	}
+	method.MethodResponses = &[]*awsapigateway.MethodResponse{{StatusCode: &status, ResponseParameters: &declared}}
+
+	reply := &awsapigateway.IntegrationResponse{StatusCode: &status, ResponseParameters: &values}
+	if body != "" {
+		reply.ResponseTemplates = asJSON(body)
+	}
+	return awsapigateway.NewMockIntegration(&awsapigateway.IntegrationOptions{
+		RequestTemplates:     asJSON(`{"statusCode":200}`),
+		IntegrationResponses: &[]*awsapigateway.IntegrationResponse{reply},
+	})
+}
+
+func preflightHeaders(env *config.Env, path string) []config.Header {
+	var verbs []string
+	for _, route := range env.Routes {
+		if route.Path == path && route.Access != config.Internal {
+			verbs = append(verbs, route.Verb)
+		}
+	}
+	return []config.Header{
+		config.AllowAnyOrigin,
+		{Name: "Access-Control-Allow-Methods", Value: strings.Join(verbs, ",")},
+		// The wildcard admits the user's own headers, but by the standard never Authorization.
+		{Name: "Access-Control-Allow-Headers", Value: config.KeyHeader + ",content-type,authorization,*"},
+		{Name: "Access-Control-Max-Age", Value: "7200"},
+	}
+}
+
+// literal quotes a value so that the gateway does not read it as a mapping expression.
+func literal(value string) *string { return jsii.String("'" + value + "'") }
+
+func asJSON(template string) *map[string]*string {
+	return &map[string]*string{"application/json": &template}
+}
