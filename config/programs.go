@@ -82,3 +82,8 @@ const (
 
 // FreeTier is the TagTier of keys on the self-service plan. No manual tier may take the name.
 const FreeTier = "free"
+
+// KeyTags are the tags of a key or plan in this environment.
+func (n Names) KeyTags(issuer, tier string) map[string]string {
+	return map[string]string{TagEnvironment: n.Name, TagIssuer: issuer, TagTier: tier}
+}

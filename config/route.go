@@ -49,6 +49,8 @@ type Throttle struct {
 var (
 	publicThrottle   = Throttle{Rate: 10, Burst: 20}
 	internalThrottle = Throttle{Rate: 50, Burst: 100}
+	// Each portal form calls AWS's control plane, which allows the whole account 10 calls a second.
+	portalFormThrottle = Throttle{Rate: 2, Burst: 10}
 )
 
 // A Route is one method of the API.
@@ -83,7 +85,10 @@ func (e *Env) PlanThrottle() Throttle { return Throttle{e.PlanRate, e.PlanBurst}
 
 // DefaultThrottle is the limit of a route that does not override it. None is above the stage's.
 func (e *Env) DefaultThrottle(access Access) Throttle {
-	throttle := [...]Throttle{Public: publicThrottle, Keyed: e.StageThrottle(), Internal: internalThrottle}[access]
+	return e.withinStage([...]Throttle{Public: publicThrottle, Keyed: e.StageThrottle(), Internal: internalThrottle}[access])
+}
+
+func (e *Env) withinStage(throttle Throttle) Throttle {
 	return Throttle{min(throttle.Rate, e.StageRate), min(throttle.Burst, e.StageBurst)}
 }
 
@@ -112,6 +117,9 @@ func (e *Env) resolveRoutes(file *yamlfile.File) {
 func (e *Env) resolveRoute(file *yamlfile.File, op operation) Route {
 	route, settings := op.Route, e.RouteSettings[op.Name()]
 	route.Throttle = e.DefaultThrottle(route.Access)
+	if route.Backend == ToPortal && route.Verb == http.MethodPost {
+		route.Throttle = e.withinStage(portalFormThrottle)
+	}
 	if settings.ThrottleRate != nil {
 		route.Throttle.Rate = *settings.ThrottleRate
 	}

@@ -42,7 +42,6 @@ func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi,
 		},
 		VisibilityConfig: metricsOnly(firewallName(env)),
 	})
-	// The stage's ARN holds a reference to the stage, so this waits for it; the dependency says so outright.
 	awswafv2.NewCfnWebACLAssociation(stack, jsii.String("FirewallAssociation"), &awswafv2.CfnWebACLAssociationProps{
 		WebAclArn:   acl.AttrArn(),
 		ResourceArn: api.DeploymentStage().StageArn(),

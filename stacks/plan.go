@@ -21,11 +21,9 @@ func addPlan(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi) aws
 	publish(stack, "PricingApiFreePlanIdParam", env.PlanIDParameter(), plan.UsagePlanId())
 
 	key := api.AddApiKey(jsii.String("SelfServiceApiKey"), &awsapigateway.ApiKeyOptions{ApiKeyName: jsii.String(env.StackKey())})
-	key.Node().DefaultChild().(awsapigateway.CfnApiKey).SetTagsRaw(&[]*awscdk.CfnTag{
-		{Key: jsii.String(config.TagEnvironment), Value: &env.Name},
-		{Key: jsii.String(config.TagIssuer), Value: jsii.String(config.IssuerStack)},
-		{Key: jsii.String(config.TagTier), Value: jsii.String(config.FreeTier)},
-	})
+	for name, value := range env.KeyTags(config.IssuerStack, config.FreeTier) {
+		awscdk.Tags_Of(key).Add(&name, &value, nil)
+	}
 	plan.AddApiKey(key, nil)
 	publish(stack, "SelfServiceApiKeyIdParam", env.StackKeyIDParameter(), key.KeyId())
 	awscdk.NewCfnOutput(stack, jsii.String("SelfServiceApiKeyId"), &awscdk.CfnOutputProps{

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
@@ -17,7 +18,8 @@ func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, h
 		config.ToDocs:    functionByName(stack, env, config.APIDocs),
 		config.ToPortal:  functionByName(stack, env, config.Portal),
 	}
-	authorizer := addAuthorizer(stack, env)
+	authorizerFunction := functionByName(stack, env, config.Authorizer)
+	authorizer := addAuthorizer(stack, env, authorizerFunction)
 
 	for _, route := range env.Routes {
 		var integration awsapigateway.Integration
@@ -34,6 +36,18 @@ func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, h
 			options.Authorizer = authorizer
 		}
 		api.Root().ResourceForPath(&route.Path).AddMethod(&route.Verb, integration, options)
+	}
+	deployAfterPermissions(api, api, authorizerFunction)
+}
+
+// deployAfterPermissions stops a route from going live before the gateway may invoke its function.
+func deployAfterPermissions(api awsapigateway.RestApi, owners ...constructs.IConstruct) {
+	for _, owner := range owners {
+		for _, child := range *owner.Node().Children() {
+			if permission, ok := child.(awslambda.CfnPermission); ok {
+				api.LatestDeployment().Node().AddDependency(permission)
+			}
+		}
 	}
 }
 

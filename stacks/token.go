@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
 	"github.com/aws/jsii-runtime-go"
 
@@ -58,13 +59,13 @@ func addAuthorizerFunction(stack awscdk.Stack, env *config.Env, code lambdacode.
 }
 
 // addAuthorizer returns nil if no route needs one.
-func addAuthorizer(stack awscdk.Stack, env *config.Env) awsapigateway.IAuthorizer {
+func addAuthorizer(stack awscdk.Stack, env *config.Env, function awslambda.IFunction) awsapigateway.IAuthorizer {
 	if len(env.RoutesWith(config.Internal)) == 0 {
 		return nil
 	}
 	return awsapigateway.NewTokenAuthorizer(stack, jsii.String("InternalTokenAuthorizer"), &awsapigateway.TokenAuthorizerProps{
 		AuthorizerName: jsii.String("internal-token"),
-		Handler:        functionByName(stack, env, config.Authorizer),
+		Handler:        function,
 		IdentitySource: jsii.String("method.request.header." + config.TokenHeader),
 		// This is how long a withdrawn token may go on working.
 		ResultsCacheTtl: awscdk.Duration_Minutes(jsii.Number(1)),

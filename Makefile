@@ -1,0 +1,45 @@
+ENV ?=
+BASE ?= HEAD
+ACCEPT ?=
+HANDLER_URL ?=
+export ENV BASE ACCEPT HANDLER_URL PEER
+
+CDK := node_modules/.bin/cdk
+
+# Keeps everything but a deploy away from real credentials, endpoints and telemetry.
+OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
+	AWS_ENDPOINT_URL=http://127.0.0.1:9 AWS_REGION=eu-central-1 AWS_DEFAULT_REGION=eu-central-1 \
+	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true CDK_NOTICES=false env -u AWS_PROFILE
+
+.PHONY: synth test sandbox diff deploy generate lint bench
+
+synth: $(CDK) ## Write cdk.out, for ENV or for every environment
+	$(OFFLINE) $(CDK) synth --quiet $${ENV:+--context "env=$$ENV"}
+
+# Tests run the app as a subprocess, which Go's test cache cannot see.
+test: $(CDK) ## Run every test
+	$(OFFLINE) go test -count=1 ./...
+
+sandbox: override ENV := $(or $(ENV),production)
+sandbox: synth ## Run ENV's front door on this machine
+	$(OFFLINE) go run ./cmd/sandbox --assembly cdk.out --env "$$ENV" $${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
+
+diff: $(CDK) ## Compare ENV with the git ref BASE, without credentials
+	@$(OFFLINE) scripts/diff
+
+deploy: $(CDK) ## Check the impact on ENV, deploy it and smoke-test it
+	@scripts/deploy
+
+generate: ## Rewrite the golden templates, the editor schema and the generated docs
+	$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+bench: $(CDK) ## Time everything beside the TypeScript app in the folder PEER
+	$(OFFLINE) go run ./internal/bench --peer "$$PEER" $(ARGS)
+
+$(CDK): package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"prices-api/internal/assembly"
+	"prices-api/internal/fixture"
+	"prices-api/internal/waf"
+)
+
+func TestAddressLimit(t *testing.T) {
+	s := production(t)
+	rule := s.Firewall.Rules[0]
+	rate, refusal := rule.Statement.RateBasedStatement, rule.Action.Block.CustomResponse
+	fixture.Equal(t, "rate", fmt.Sprint(rate.Limit, rate.EvaluationWindowSec, " ", rate.AggregateKeyType), "300 60 IP")
+	fixture.Equal(t, "status", refusal.ResponseCode, 429)
+	fixture.Contains(t, fmt.Sprint(refusal.ResponseHeaders), "{Retry-After 60}", "{Access-Control-Allow-Origin *}", "{Access-Control-Expose-Headers Retry-After}")
+	fixture.Contains(t, s.Firewall.CustomResponseBodies[refusal.CustomResponseBodyKey].Content, `{"code":"address_limited","message":"`)
+	fixture.Contains(t, fmt.Sprint(fixture.Find(t, s.FrontDoor, "FirewallAssociation").DependsOn), s.Stage.Resource.ID)
+
+	fixture.Contains(t, s.resolved(t, "AWS::WAFv2::WebACL"), `{"NotStatement":{"Statement":{"ByteMatchStatement":{`+
+		`"FieldToMatch":{"SingleHeader":{"Name":"x-internal-token"}},"PositionalConstraint":"EXACTLY",`+
+		`"SearchString":"{{resolve:secretsmanager:prices/production/internal-token/v1:SecretString:::}}",`+
+		`"TextTransformations":[{"Priority":0,"Type":"NONE"}]}}}}`)
+}
+
+func TestWhichRuleCountsARequest(t *testing.T) {
+	checks, err := production(t, everythingOn...).Firewall.Compile(func(text string) (string, error) {
+		if name, ok := waf.SecretName(text); ok {
+			return strings.TrimPrefix(name, "prices/production/"), nil
+		}
+		return text, nil
+	})
+	fixture.Must(t, err)
+	const token, key, marked = "X-Internal-Token", "X-Api-Key", "manual-key-marker123"
+	for _, c := range []struct{ request, header, value, limits string }{
+		{"GET /v1/assets", key, "any-key", "[300]"},
+		{"GET /v1/assets", token, "internal-token/v1", "[]"},
+		{"GET /health", token, "internal-token/v2", "[]"},
+		{"GET /v1/assets", token, "", "[300]"},
+		{"GET /v1/assets", token, "internal-token/v", "[300]"},
+		{"GET /v1/assets", token, "internal-token/v11", "[300]"},
+		{"GET /v1/assets", token, "INTERNAL-TOKEN/V1", "[300]"},
+		{"GET /v1/assets", key, marked, "[6000]"},
+		{"POST /v1/prices/batch", key, marked, "[6000]"},
+		{"GET /v1/assets", key, "x" + marked, "[300]"},
+		{"OPTIONS /v1/assets", key, marked, "[300]"},
+		{"GET /health", key, marked, "[300]"},
+		{"GET /portal", key, marked, "[300]"},
+		{"GET /internal/snapshot", key, marked, "[300]"},
+		{"GET /v1/%2e%2e/health", key, marked, "[300]"},
+		{"GET /v1/some-public-page", key, marked, "[300]"},
+		{"GET /v1//some-public-page/", key, marked, "[300]"},
+	} {
+		verb, path, _ := strings.Cut(c.request, " ")
+		var limits []int
+		for _, check := range checks {
+			if check.Applies(&waf.Request{Verb: verb, Path: "/production" + path, Header: http.Header{c.header: {c.value}}}) {
+				limits = append(limits, check.Limit)
+			}
+		}
+		fixture.Equal(t, fmt.Sprint(c), fmt.Sprint(limits), c.limits)
+	}
+}
+
+func TestFirewallAndAuthorizerAreOptional(t *testing.T) {
+	s := production(t, everythingOff...)
+	fixture.Lacks(t, s.text(t, s.gateway), "AWS::WAFv2", "AWS::ApiGateway::Authorizer", "address_limited")
+}
+
+func TestFirewallAndAuthorizerAcceptTheSameTokens(t *testing.T) {
+	for versions, edits := range map[string][]fixture.Edit{"v1": nil, "v1 v2": everythingOn, "v2": rotated} {
+		s := production(t, edits...)
+		for _, version := range []string{"v1", "v2"} {
+			name, want := "prices/production/internal-token/"+version, strings.Contains(versions, version)
+			secret := s.Secrets[name]
+			fixture.Equal(t, versions+": "+version+" in the firewall, authorizer, its grant and ApiGateway's secrets", []bool{
+				strings.Contains(s.resolved(t, "AWS::WAFv2::WebACL"), name),
+				strings.Contains(fmt.Sprint(s.TokenSecrets()), name),
+				strings.Contains(s.resolved(t, "AuthorizerRoleDefaultPolicy"), "secret:"+name+"-??????"),
+				secret != nil && secret.Resource.Stack == s.Firewall.Resource.Stack,
+			}, []bool{want, want, want, want})
+		}
+	}
+}
+
+func TestNoSecretCanBeSeen(t *testing.T) {
+	s := production(t, everythingOn...)
+	for name, secret := range s.Secrets {
+		fixture.Equal(t, name+" in the template", secret.SecretString, "")
+		fixture.Equal(t, name+" is generated", secret.GenerateSecretString != nil, name != "prices/production/discord")
+	}
+	fixture.Lacks(t, s.text(t, s.compute), "{{resolve:")
+	fixture.Lacks(t, s.text(t, s.gateway), `"SampledRequestsEnabled": true`, `"DataTraceEnabled": true`, "LoggingConfiguration")
+	for _, resource := range s.Resources() {
+		if resource.Type != "AWS::WAFv2::WebACL" {
+			fixture.Lacks(t, fmt.Sprint(resource.Properties), "{{resolve:")
+		}
+	}
+	fixture.Lacks(t, fmt.Sprint(s.API.Resource.Stack.Outputs), "resolve:", "InternalToken")
+}
+
+func TestRefusalsShareOneShape(t *testing.T) {
+	got := map[string]string{}
+	for _, r := range assembly.Sorted(production(t).Responses) {
+		code, message, _ := strings.Cut(strings.TrimPrefix(r.ResponseTemplates["application/json"], `{"code":"`), `","message":"`)
+		got[r.ResponseType] = strings.Join(strings.Fields(r.StatusCode+" "+code+" "+r.ResponseParameters["gatewayresponse.header.Retry-After"]), " ")
+		fixture.Equal(t, "CORS", r.ResponseParameters["gatewayresponse.header.Access-Control-Allow-Origin"], "'*'")
+		fixture.Equal(t, code+" says monthly", strings.Contains(message, "monthly"), code == "quota_exceeded")
+	}
+	fixture.Equal(t, "refusals", got, map[string]string{
+		"THROTTLED": "429 rate_limited '1'", "QUOTA_EXCEEDED": "429 quota_exceeded", "INVALID_API_KEY": "403 invalid_api_key",
+		"UNAUTHORIZED": "401 unauthorized", "ACCESS_DENIED": "401 unauthorized",
+		"MISSING_AUTHENTICATION_TOKEN": "404 not_found", "RESOURCE_NOT_FOUND": "404 not_found",
+		"DEFAULT_4XX": "bad_request", "DEFAULT_5XX": "server_error",
+	})
+}
+
+func TestPreflight(t *testing.T) {
+	s := production(t)
+	m := s.method(t, "OPTIONS /v1/prices/batch")
+	throttle, _ := m.Setting.Throttle()
+	fixture.Equal(t, "key and rate", fmt.Sprint(m.APIKeyRequired, throttle.Rate), "false 200")
+	fixture.Contains(t, fmt.Sprint(m.Integration.IntegrationResponses), "Max-Age:'7200'", "Allow-Methods:'OPTIONS,POST'", "Allow-Headers:'x-api-key,")
+	for _, m := range s.Methods {
+		fixture.Lacks(t, m.Name(), "OPTIONS /internal", "OPTIONS /portal")
+	}
+}

@@ -1,0 +1,191 @@
+// Package assembly reads a cloud assembly as plain JSON, so that tools see what AWS will see.
+package assembly
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"prices-api/config"
+)
+
+// MaxFileBytes limits a manifest or a template. CloudFormation itself takes 1 MB.
+const MaxFileBytes = 4 << 20
+
+// An Env is the stacks of one environment.
+type Env struct {
+	Name   string
+	Dir    string // the assembly's folder; empty for deployed stacks
+	Stacks []*Stack
+}
+
+// A Stack is a template and where it deploys.
+type Stack struct {
+	Name                  string
+	Account, Region       string // Account is empty if the stack may deploy to any
+	TerminationProtection bool
+	Template
+}
+
+// A Template is a CloudFormation template.
+type Template struct {
+	Resources map[string]*Resource
+	Outputs   map[string]Output
+	Transform any `json:",omitempty"`
+}
+
+// An Output may be exported for other stacks to import.
+type Output struct {
+	Value  any
+	Export *struct{ Name any } `json:",omitempty"`
+}
+
+// A Resource is as the template spells it; Env.Decode gives its properties a type.
+type Resource struct {
+	ID    string `json:"-"`
+	Stack *Stack `json:"-"`
+
+	Type           string
+	Properties     map[string]any `json:",omitempty"`
+	Metadata       map[string]any `json:",omitempty"`
+	DependsOn      any            `json:",omitempty"`
+	DeletionPolicy string         `json:",omitempty"`
+	Condition      string         `json:",omitempty"`
+}
+
+// Address identifies a resource from one deploy to the next.
+func (r *Resource) Address() string { return r.Stack.Name + "/" + r.ID }
+
+type manifest struct {
+	Artifacts map[string]struct {
+		Type        string
+		Environment string
+		Properties  struct {
+			TemplateFile          string
+			TerminationProtection bool
+		}
+	}
+}
+
+var stackName = regexp.MustCompile(`^Prices-(.+)-[A-Za-z0-9]+$`)
+
+// Open reads the environments in an assembly's folder, in order of name. If only is set, it reads just that one.
+func Open(dir, only string) ([]*Env, error) {
+	var m manifest
+	if err := readJSON(filepath.Join(dir, "manifest.json"), func(data []byte) error { return json.Unmarshal(data, &m) }); err != nil {
+		return nil, fmt.Errorf("%w\n  name a folder that `cdk synth` wrote, such as cdk.out", err)
+	}
+	envs := map[string]*Env{}
+	for _, name := range slices.Sorted(maps.Keys(m.Artifacts)) {
+		artifact, parts := m.Artifacts[name], stackName.FindStringSubmatch(name)
+		switch {
+		case artifact.Type != "aws:cloudformation:stack":
+			continue
+		case parts == nil:
+			return nil, fmt.Errorf("%s: the stack %q belongs to no environment\n  name it Prices-<env>-<Part>", dir, name)
+		case only != "" && parts[1] != only:
+			continue
+		case !filepath.IsLocal(artifact.Properties.TemplateFile):
+			return nil, fmt.Errorf("%s: the template of %q is outside the assembly\n  synthesize it again", dir, name)
+		}
+		stack := &Stack{Name: name, TerminationProtection: artifact.Properties.TerminationProtection}
+		stack.Account, stack.Region, _ = strings.Cut(strings.TrimPrefix(artifact.Environment, "aws://"), "/")
+		stack.Account = strings.TrimPrefix(stack.Account, "unknown-account")
+		if err := readJSON(filepath.Join(dir, artifact.Properties.TemplateFile), stack.Parse); err != nil {
+			return nil, fmt.Errorf("%w\n  synthesize it again", err)
+		}
+		if envs[parts[1]] == nil {
+			envs[parts[1]] = &Env{Name: parts[1], Dir: dir}
+		}
+		envs[parts[1]].Stacks = append(envs[parts[1]].Stacks, stack)
+	}
+	if len(envs) == 0 {
+		return nil, fmt.Errorf("%s holds no stack called Prices-%s-…\n  run `make synth` for that environment", dir, only)
+	}
+	return slices.SortedFunc(maps.Values(envs), func(a, b *Env) int { return strings.Compare(a.Name, b.Name) }), nil
+}
+
+func readJSON(path string, parse func([]byte) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > MaxFileBytes {
+		return fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxFileBytes>>20)
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	err = parse(data)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("%s:%d: %w", path, 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// Parse sets the stack's template from its JSON.
+func (s *Stack) Parse(template []byte) error {
+	s.Template = Template{}
+	if err := json.Unmarshal(template, &s.Template); err != nil {
+		return err
+	}
+	if len(s.Resources) == 0 {
+		return errors.New("the template has no resources")
+	}
+	for id, resource := range s.Resources {
+		if resource == nil || resource.Type == "" {
+			return fmt.Errorf("the resource %q has no type", id)
+		}
+		resource.ID, resource.Stack = id, s
+	}
+	return nil
+}
+
+// Stack returns the stack of that name, or nil.
+func (e *Env) Stack(name string) *Stack {
+	if i := slices.IndexFunc(e.Stacks, func(s *Stack) bool { return s.Name == name }); i >= 0 {
+		return e.Stacks[i]
+	}
+	return nil
+}
+
+// Resources returns the resources of the given types, or all of them, in a fixed order.
+func (e *Env) Resources(types ...string) (found []*Resource) {
+	for _, stack := range e.Stacks {
+		first := len(found)
+		for _, resource := range stack.Resources {
+			if len(types) == 0 || slices.Contains(types, resource.Type) {
+				found = append(found, resource)
+			}
+		}
+		slices.SortFunc(found[first:], func(a, b *Resource) int { return strings.Compare(a.ID, b.ID) })
+	}
+	return found
+}
+
+// Counterpart returns this environment's resource with the same stack, logical id and type, or nil.
+func (e *Env) Counterpart(of *Resource) *Resource {
+	if stack := e.Stack(of.Stack.Name); stack != nil && stack.Resources[of.ID] != nil && stack.Resources[of.ID].Type == of.Type {
+		return stack.Resources[of.ID]
+	}
+	return nil
+}
+
+// Program says what a function runs, or "" if its template does not.
+func (r *Resource) Program() config.Program {
+	program, _ := r.Metadata[config.ProgramMetadata].(string)
+	return config.Program(program)
+}

@@ -1,0 +1,171 @@
+package assembly
+
+import "prices-api/internal/waf"
+
+// The types below list the properties that we model, under CloudFormation's names.
+// A property that is not here is reported as unmodelled; one typed as ignored changes no request.
+type ignored = any
+
+// origin ties typed properties to the resource that they came from.
+type origin struct {
+	Resource *Resource `json:"-"`
+}
+
+func (o *origin) setOrigin(r *Resource) { o.Resource = r }
+
+// An API is an AWS::ApiGateway::RestApi.
+type API struct {
+	origin
+	Name, Description, EndpointConfiguration, Tags ignored
+}
+
+// A Stage is an AWS::ApiGateway::Stage.
+type Stage struct {
+	origin
+	RestAPIID, StageName, DeploymentID string
+	CacheClusterEnabled                bool
+	MethodSettings                     []MethodSetting
+	AccessLogSetting                   struct{ DestinationArn, Format string }
+
+	CacheClusterSize, TracingEnabled, Description, Tags ignored
+}
+
+// A MethodSetting is one entry of a stage's MethodSettings.
+type MethodSetting struct {
+	HTTPMethod, ResourcePath string
+	ThrottlingRateLimit      *float64
+	ThrottlingBurstLimit     *int
+	CachingEnabled           bool
+	CacheTTLInSeconds        *int
+	DataTraceEnabled         bool
+
+	CacheDataEncrypted, LoggingLevel, MetricsEnabled ignored
+}
+
+type pathResource struct {
+	origin
+	RestAPIID, ParentID, PathPart string
+}
+
+// A Method is an AWS::ApiGateway::Method, with what the rest of the template says of it.
+type Method struct {
+	origin
+	RestAPIID, ResourceID, HTTPMethod string
+	APIKeyRequired                    bool
+	AuthorizationType, AuthorizerID   string
+	RequestParameters                 map[string]bool
+	Integration                       Integration
+	MethodResponses, OperationName    ignored
+
+	Path    string        `json:"-"`
+	Setting MethodSetting `json:"-"` // its own entry or else the stage's, never a mix of the two
+}
+
+// An Integration is what answers a method.
+type Integration struct {
+	Type, URI            string
+	CacheKeyParameters   []string
+	IntegrationResponses []Response
+
+	IntegrationHTTPMethod, RequestTemplates ignored
+}
+
+// A Response is a reply that the gateway makes up itself.
+type Response struct {
+	StatusCode         string
+	ResponseParameters map[string]string
+	ResponseTemplates  map[string]string
+}
+
+// A GatewayResponse is an AWS::ApiGateway::GatewayResponse.
+type GatewayResponse struct {
+	origin
+	Response
+	RestAPIID, ResponseType string
+}
+
+// An Authorizer is an AWS::ApiGateway::Authorizer.
+type Authorizer struct {
+	origin
+	RestAPIID, Type, AuthorizerURI, IdentitySource string
+	AuthorizerResultTTLInSeconds                   *int
+	Name                                           ignored
+}
+
+// A Plan is an AWS::ApiGateway::UsagePlan.
+type Plan struct {
+	origin
+	UsagePlanName string
+	APIStages     []struct {
+		APIID, Stage string
+		Throttle     struct{} // limits for single methods are not modelled
+	}
+	Throttle struct {
+		RateLimit  *float64
+		BurstLimit *int
+	}
+	Quota struct {
+		Limit  int // 0 is no quota
+		Period string
+	}
+	Description, Tags ignored
+}
+
+// A Key is an AWS::ApiGateway::ApiKey.
+type Key struct {
+	origin
+	Name, Value            string
+	Enabled                bool
+	Tags                   []struct{ Key, Value string }
+	Description, StageKeys ignored
+}
+
+// A PlanKey is an AWS::ApiGateway::UsagePlanKey.
+type PlanKey struct {
+	origin
+	KeyID, UsagePlanID, KeyType string
+}
+
+// A Function is an AWS::Lambda::Function.
+type Function struct {
+	origin
+	Environment                  struct{ Variables map[string]string }
+	ReservedConcurrentExecutions *int
+	Timeout                      int
+
+	FunctionName, Architectures, Code, Description, Handler, LoggingConfig, MemorySize, Role, Runtime, Tags, TracingConfig ignored
+}
+
+type permission struct {
+	origin
+	Action, FunctionName, Principal, SourceArn string
+}
+
+// A Firewall is an AWS::WAFv2::WebACL.
+type Firewall struct {
+	origin
+	waf.ACL
+}
+
+type association struct {
+	origin
+	ResourceArn, WebACLArn string
+}
+
+// A Secret is an AWS::SecretsManager::Secret.
+type Secret struct {
+	origin
+	SecretString         string
+	GenerateSecretString *struct {
+		PasswordLength     int
+		ExcludePunctuation bool
+	}
+	Name, Description, KmsKeyID, Tags ignored
+}
+
+// A Parameter is an AWS::SSM::Parameter.
+type Parameter struct {
+	origin
+	Name, Value                   string
+	Type, Description, Tier, Tags ignored
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
+	"github.com/aws/jsii-runtime-go"
+
+	"prices-api/config"
+	"prices-api/internal/assembly"
+	"prices-api/internal/fixture"
+	"prices-api/internal/lambdacode"
+	"prices-api/stacks"
+)
+
+// No test in this package may be parallel: jsii takes no lock.
+
+var scratch string
+
+func TestMain(m *testing.M) {
+	var err error
+	if scratch, err = os.MkdirTemp("", "stacks-test"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(scratch)
+	defer jsii.Close()
+	m.Run()
+}
+
+// A synthesis is one environment's templates, both as the CDK and as our tools read them.
+type synthesis struct {
+	*assembly.FrontDoor
+	config           *config.Env
+	compute, gateway awscdk.Stack
+}
+
+// synthesize uses placeholder code, since templates do not depend on what is in a function.
+func synthesize(t *testing.T, env *config.Env, prepare ...func(compute, gateway awscdk.Stack)) synthesis {
+	t.Helper()
+	placeholder := filepath.Join(scratch, "code")
+	fixture.Write(t, filepath.Join(placeholder, config.Bootstrap), "#!/bin/sh\n")
+	code := lambdacode.Bundles{}
+	for _, program := range []config.Program{config.Sample, config.Authorizer, config.APIDocs, config.Portal} {
+		code[env.Function(program)] = lambdacode.Bundle{Path: placeholder, Hash: "placeholder"}
+	}
+	out, err := os.MkdirTemp(scratch, "out")
+	fixture.Must(t, err)
+	context := fixture.Context(t)
+	app := awscdk.NewApp(&awscdk.AppProps{Outdir: &out, Context: &context, StackTraces: jsii.Bool(false), TreeMetadata: jsii.Bool(false)})
+
+	s := synthesis{config: env}
+	s.compute, s.gateway = stacks.Add(app, env, code)
+	for _, do := range prepare {
+		do(s.compute, s.gateway)
+	}
+	app.Synth(nil)
+
+	envs, err := assembly.Open(out, env.Name)
+	fixture.Must(t, err)
+	s.FrontDoor, err = envs[0].FrontDoor()
+	fixture.Must(t, err)
+	return s
+}
+
+var variants = map[string]synthesis{}
+
+// production synthesizes the fixture's production with edits applied, once for each set of edits.
+func production(t *testing.T, edits ...fixture.Edit) synthesis {
+	t.Helper()
+	key := fmt.Sprint(edits)
+	if _, done := variants[key]; !done {
+		variants[key] = synthesize(t, fixture.Env(t, edits...))
+	}
+	return variants[key]
+}
+
+// Variants that several tests share.
+var (
+	everythingOff = []fixture.Edit{
+		fixture.Set("addressLimitEnabled", "false"), fixture.Set("apiGatewayCacheEnabled", "false"),
+		fixture.Set("stackTerminationProtection", "false"), fixture.NoInternalRoute,
+	}
+	everythingOn = []fixture.Edit{
+		fixture.Set("internalTokenVersions", "[1, 2]"), fixture.Set("awsAccount", "012345678901"),
+		fixture.Set("alarmEmail", "ops@example.com"), fixture.Set("alarmRunbookUrl", "https://example.com/runbook"),
+		fixture.Set("apiGatewayMethodMetricsEnabled", "true"), fixture.Set("apiHandlerReservedConcurrency", "40"),
+		fixture.Set("apiHandlerEnvironment", "{LOG_LEVEL: debug, RETRIES: 010}"),
+		fixture.Route("POST /v1/prices/batch", "throttleRate: 0"), fixture.Route("GET /health", "throttleRate: 2.5"),
+		fixture.Path("/", "get: {security: []}"), fixture.Path("/v1/{page}", "get: {security: []}"),
+	}
+	rotated = []fixture.Edit{fixture.Set("internalTokenVersions", "[2]")}
+)
+
+func (s synthesis) text(t *testing.T, stack awscdk.Stack) string {
+	return fixture.Read(t, filepath.Join(s.Dir, *stack.TemplateFile()))
+}
+
+func (s synthesis) template(t *testing.T, stack awscdk.Stack) assertions.Template {
+	return assertions.Template_FromString(jsii.String(s.text(t, stack)), nil)
+}
+
+// has asserts that a stack holds a resource of a type with at least these properties.
+func (s synthesis) has(t *testing.T, stack awscdk.Stack, kind string, properties object) {
+	t.Helper()
+	defer func() {
+		if mismatch := recover(); mismatch != nil {
+			t.Errorf("%.2000v", mismatch)
+		}
+	}()
+	s.template(t, stack).HasResourceProperties(&kind, properties)
+}
+
+type object = map[string]any
+
+func (s synthesis) method(t *testing.T, name string) *assembly.Method {
+	t.Helper()
+	for _, method := range s.Methods {
+		if method.Name() == name {
+			return method
+		}
+	}
+	t.Fatalf("no method %s", name)
+	return nil
+}
+
+// resolved returns a resource's properties as JSON, with references worked out.
+func (s synthesis) resolved(t *testing.T, which string) string {
+	t.Helper()
+	text, err := s.Resolve(fixture.Find(t, s.FrontDoor, which))
+	fixture.Must(t, err)
+	return string(text)
+}
