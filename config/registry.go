@@ -39,10 +39,18 @@ type KeyRecord struct {
 	Suspended bool   `yaml:"suspended,omitempty"`
 	// Replaces is the id of the key that keeps working until this one's rotation is finished.
 	Replaces string `yaml:"replaces,omitempty"`
+	// Inherited is what the keys before this one had spent when it was issued.
+	Inherited Spending `yaml:"inherited,omitempty"`
 	// Unmarked is set on an adopted key, whose value lacks the marker that raises its address limit.
 	Unmarked bool `yaml:"unmarked,omitempty"`
 	// Pending is written before a key is created and cleared once it works, so that a rerun can finish the job.
 	Pending bool `yaml:"pending,omitempty"`
+}
+
+// Spending is how much of one month's quota is gone.
+type Spending struct {
+	Month string `yaml:"month" dynamodbav:"month"` // such as 2027-01
+	Spent int    `yaml:"spent" dynamodbav:"spent"`
 }
 
 var slug = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,47}$`)

@@ -1,0 +1,43 @@
+package config_test
+
+import (
+	"errors"
+	"path/filepath"
+	"testing"
+
+	"prices-api/config"
+	"prices-api/internal/fixture"
+	"prices-api/internal/yamlfile"
+)
+
+// fuzzFile demands that whatever the file holds, it is either refused with a fix or gives real limits.
+func fuzzFile(f *testing.F, name string, edits ...fixture.Edit) {
+	dir := fixture.Config(f, edits...)
+	file := filepath.Join(dir, name)
+	for _, seed := range []string{
+		fixture.Read(f, file), "", "[]", "a: &a [*a]", "<<: 1", "? [a]\n: b", "\xff\xfe\x00", "keys: [~, 1]\ntiers: {a: ~}\nversion: 1",
+		`{"openapi": "3.1.0", "paths": {"/{a+}": {"get": {"parameters": [1, null], "security": [{}]}}}, "components": 1, "info": []}`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		fixture.Write(t, file, text)
+		envs, err := config.Check(dir, "production")
+		if problems, refused := errors.AsType[yamlfile.Problems](err); refused {
+			for _, p := range problems {
+				fixture.Equal(t, p.Message+" has a file and a fix", p.File != "" && p.Fix != "", true)
+			}
+			return
+		}
+		fixture.Must(t, err)
+		env := envs[0]
+		fixture.Equal(t, "limited", env.PlanRate > 0 && env.PlanBurst > 0 && env.PlanQuota > 0 && env.PlanBurst*10 <= env.StageBurst, true)
+		_, err = env.PublishedDocument()
+		fixture.Must(t, err)
+		fixture.Equal(t, "portal's quota", env.PortalSettings().Plan.MonthlyQuota, env.PlanQuota)
+	})
+}
+
+func FuzzEnvironment(f *testing.F) { fuzzFile(f, fixture.Production) }
+func FuzzOpenAPI(f *testing.F)     { fuzzFile(f, fixture.Document, unset("apiGatewayRoutes")) }
+func FuzzRegistry(f *testing.F)    { fuzzFile(f, "tiers/production.yaml", registry()) }
