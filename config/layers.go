@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/dustin/go-humanize"
 )
 
 // A LayerKind is one of the limits that a request passes.
@@ -63,13 +61,4 @@ func (e *Env) limitNotices() (notices []string) {
 		}
 	}
 	return notices
-}
-
-// Figure writes a limit for people to read, such as 100,000 or 0.5.
-func Figure[N int | int64 | float64](value N) string {
-	return humanize.Commaf(float64(int64(float64(value)*1e6+0.5)) / 1e6)
-}
-
-func (t Throttle) String() string {
-	return fmt.Sprintf("%s req/s, burst %s", Figure(t.Rate), Figure(t.Burst))
 }

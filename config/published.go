@@ -10,40 +10,6 @@ import (
 	"prices-api/internal/yamlfile"
 )
 
-// Limits is the x-limits field of the published document.
-type Limits struct {
-	SelfServicePlan  PlanLimits          `json:"selfServicePlan"`
-	AddressPerMinute int                 `json:"addressRequestsPerMinute,omitempty"`
-	Routes           map[string]Throttle `json:"routes"`
-}
-
-// PlanLimits is what one key may use.
-type PlanLimits struct {
-	Throttle
-	MonthlyQuota int `json:"monthlyQuota"`
-}
-
-func (p PlanLimits) String() string {
-	return fmt.Sprintf("%s, %s a month", p.Throttle, Figure(p.MonthlyQuota))
-}
-
-// PlanLimits is what a self-service key may use.
-func (e *Env) PlanLimits() PlanLimits { return PlanLimits{e.PlanThrottle(), e.PlanQuota} }
-
-// Limits is what callers are told.
-func (e *Env) Limits() Limits {
-	limits := Limits{SelfServicePlan: e.PlanLimits(), Routes: map[string]Throttle{}}
-	if e.AddressLimitEnabled {
-		limits.AddressPerMinute = e.AddressLimit
-	}
-	for _, route := range e.Routes {
-		if route.isPublished() {
-			limits.Routes[route.Name()] = route.Throttle
-		}
-	}
-	return limits
-}
-
 func (r Route) isPublished() bool {
 	return r.Access != Internal && r.Backend != ToPortal && r.Backend != ToPreflight
 }

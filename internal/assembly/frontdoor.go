@@ -157,3 +157,13 @@ func Sorted[T any](byID map[string]T) (values []T) {
 	}
 	return values
 }
+
+// PlansOf returns the ids of the plans that the templates put a key on.
+func (d *FrontDoor) PlansOf(key *Key) (ids []string) {
+	for _, link := range Sorted(d.PlanKeys) {
+		if link.KeyID == key.Resource.PhysicalID() {
+			ids = append(ids, link.UsagePlanID)
+		}
+	}
+	return ids
+}

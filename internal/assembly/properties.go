@@ -132,8 +132,12 @@ type Function struct {
 	Environment                  struct{ Variables map[string]string }
 	ReservedConcurrentExecutions *int
 	Timeout                      int
+	Code                         struct {
+		S3Key             string
+		S3Bucket, ZipFile ignored
+	}
 
-	FunctionName, Architectures, Code, Description, Handler, LoggingConfig, MemorySize, Role, Runtime, Tags, TracingConfig ignored
+	FunctionName, Architectures, Description, Handler, LoggingConfig, MemorySize, Role, Runtime, Tags, TracingConfig ignored
 }
 
 type permission struct {

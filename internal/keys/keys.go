@@ -1,0 +1,181 @@
+package keys
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/apigateway"
+	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
+
+	"prices-api/config"
+)
+
+// tagSuspended tells a key that an operator disabled from one that is not enabled yet.
+const tagSuspended = "prices:suspended"
+
+// A Key is an API key without its value.
+type Key struct {
+	ID, Name          string
+	Enabled           bool
+	Created           time.Time
+	Env, Issuer, Tier string // from its tags
+	MarkedSuspended   bool
+}
+
+func keyOf(id, name *string, enabled bool, created *time.Time, tags map[string]string) Key {
+	return Key{
+		ID: aws.ToString(id), Name: aws.ToString(name), Enabled: enabled, Created: aws.ToTime(created).UTC(),
+		Env: tags[config.TagEnvironment], Issuer: tags[config.TagIssuer], Tier: tags[config.TagTier], MarkedSuspended: tags[tagSuspended] == "true",
+	}
+}
+
+// Name gives each of a customer's keys a name of its own.
+func Name(names config.Names, customer, suffix string) string {
+	return names.Resource(customer + "-" + suffix)
+}
+
+// Customer is the reverse of Name. It is "" for a key that was named some other way.
+func (k Key) Customer() string {
+	rest, ours := strings.CutPrefix(k.Name, config.Names{Name: k.Env}.Resource(""))
+	if end := strings.LastIndex(rest, "-"); ours && end > 0 && k.Issuer != config.IssuerStack {
+		return rest[:end]
+	}
+	return ""
+}
+
+// Create makes a key that does not work yet. Record its id, then Activate it: that way a lost reply
+// can leave only a disabled key behind. AWS chooses the value if it is empty.
+func (c *Client) Create(ctx context.Context, name, value string, tags map[string]string) (id string, err error) {
+	input := &apigateway.CreateApiKeyInput{Name: &name, Tags: tags}
+	if value != "" {
+		input.Value = &value
+	}
+	created, err := c.api.CreateApiKey(ctx, input, onlyRetryThrottling)
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(created.Id), nil
+}
+
+// An Activation puts a new key to work.
+type Activation struct {
+	KeyID, PlanID string
+	Quota         int
+	Inherited     config.Spending
+	Suspended     bool // leaves it disabled
+}
+
+// Activate is safe to repeat. It enables the key last, so the key never works with a quota that it should not have.
+func (c *Client) Activate(ctx context.Context, a Activation) error {
+	if err := c.Attach(ctx, a.KeyID, a.PlanID); err != nil {
+		return err
+	}
+	if spent := c.SpentThisMonth(a.Inherited); spent > 0 {
+		_, err := c.api.UpdateUsage(ctx, &apigateway.UpdateUsageInput{
+			UsagePlanId: &a.PlanID, KeyId: &a.KeyID,
+			PatchOperations: []types.PatchOperation{replace("/remaining", strconv.Itoa(max(a.Quota-spent, 0)))},
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if a.Suspended {
+		return nil
+	}
+	return c.setEnabled(ctx, a.KeyID, true)
+}
+
+// Attach puts a key on a plan. The key must be on no other plan of the same stage.
+func (c *Client) Attach(ctx context.Context, keyID, planID string) error {
+	_, err := c.api.CreateUsagePlanKey(ctx, &apigateway.CreateUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID, KeyType: aws.String("API_KEY")})
+	if is[*types.ConflictException](err) {
+		return nil // an earlier try got through
+	}
+	return err
+}
+
+// Detach takes a key off a plan.
+func (c *Client) Detach(ctx context.Context, keyID, planID string) error {
+	_, err := c.api.DeleteUsagePlanKey(ctx, &apigateway.DeleteUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID})
+	return unlessGone(err)
+}
+
+func (c *Client) setEnabled(ctx context.Context, id string, enabled bool) error {
+	_, err := c.api.UpdateApiKey(ctx, &apigateway.UpdateApiKeyInput{
+		ApiKey: &id, PatchOperations: []types.PatchOperation{replace("/enabled", strconv.FormatBool(enabled))},
+	})
+	return err
+}
+
+// SetSuspended disables or enables a key. The tag stops the portal from enabling it when it resumes a half-issued key.
+func (c *Client) SetSuspended(ctx context.Context, id string, suspended bool) error {
+	if err := c.TagKey(ctx, id, map[string]string{tagSuspended: strconv.FormatBool(suspended)}); err != nil {
+		return err
+	}
+	return c.setEnabled(ctx, id, !suspended)
+}
+
+// TagKey adds or replaces tags.
+func (c *Client) TagKey(ctx context.Context, id string, tags map[string]string) error {
+	arn := fmt.Sprintf("arn:%s:apigateway:%s::/apikeys/%s", partition(c.region), c.region, id)
+	_, err := c.api.TagResource(ctx, &apigateway.TagResourceInput{ResourceArn: &arn, Tags: tags})
+	return err
+}
+
+func partition(region string) string {
+	switch {
+	case strings.HasPrefix(region, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(region, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
+
+// Delete removes a key for good. It is safe to repeat.
+func (c *Client) Delete(ctx context.Context, id string) error {
+	_, err := c.api.DeleteApiKey(ctx, &apigateway.DeleteApiKeyInput{ApiKey: &id})
+	return unlessGone(err)
+}
+
+// Get returns one key.
+func (c *Client) Get(ctx context.Context, id string) (Key, error) {
+	key, _, err := c.get(ctx, id, false)
+	return key, err
+}
+
+// Reveal is the only way to a key's value.
+func (c *Client) Reveal(ctx context.Context, id string) (key Key, value string, err error) {
+	return c.get(ctx, id, true)
+}
+
+func (c *Client) get(ctx context.Context, id string, withValue bool) (Key, string, error) {
+	out, err := c.api.GetApiKey(ctx, &apigateway.GetApiKeyInput{ApiKey: &id, IncludeValue: &withValue})
+	if err != nil {
+		return Key{}, "", err
+	}
+	return keyOf(out.Id, out.Name, out.Enabled, out.CreatedDate, out.Tags), aws.ToString(out.Value), nil
+}
+
+// List returns the account's keys whose names begin with prefix.
+func (c *Client) List(ctx context.Context, prefix string) (keys []Key, err error) {
+	input := &apigateway.GetApiKeysInput{Limit: aws.Int32(pageSize)}
+	if prefix != "" {
+		input.NameQuery = &prefix
+	}
+	for pages := apigateway.NewGetApiKeysPaginator(c.api, input); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			keys = append(keys, keyOf(item.Id, item.Name, item.Enabled, item.CreatedDate, item.Tags))
+		}
+		c.Progress("keys", len(page.Items))
+	}
+	return keys, nil
+}

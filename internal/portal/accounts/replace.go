@@ -1,0 +1,102 @@
+package accounts
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"prices-api/config"
+	"prices-api/internal/keys"
+)
+
+// Replace swaps the key with this id for a new one that inherits its quota. Naming the key makes a
+// repeated request harmless. It also serves an account whose key an operator has deleted.
+func (s *Service) Replace(ctx context.Context, discordID, keyID string) error {
+	account, err := s.Store.Account(ctx, discordID)
+	switch {
+	case err != nil:
+		return err
+	case !account.Active:
+		return s.exclusively(ctx, account, (*change).issue)
+	case account.KeyID != keyID:
+		return nil
+	}
+	return s.exclusively(ctx, account, (*change).replace)
+}
+
+// replacementsLeft does not count a replacement that is under way against itself.
+func (s *Service) replacementsLeft(account *Account) int {
+	left := s.Settings.ReplacementsPerMonth - s.Keys.SpentThisMonth(account.Replacements)
+	if account.Handover != nil {
+		left++
+	}
+	return max(left, 0)
+}
+
+func (c *change) replace(ctx context.Context) error {
+	key, err := c.ownKey(c.Keys.Get(ctx, c.KeyID))
+	gone := errors.Is(err, ErrNoKey)
+	switch {
+	case gone:
+	case err != nil:
+		return err
+	case !key.Enabled:
+		return ErrSuspended
+	case c.replacementsLeft(c.Account) == 0:
+		return ErrTooManyReplacements
+	}
+	handover, err := c.handover(ctx, gone)
+	if err != nil {
+		return err
+	}
+	if !gone {
+		if c.Handover == nil {
+			c.Replacements = c.Keys.Spending(c.Keys.SpentThisMonth(c.Replacements) + 1)
+		}
+		c.Handover = &handover
+		// The old key goes first: it may have leaked, and two keys must never work at once.
+		if err := c.save(ctx); err != nil {
+			return err
+		}
+		if err := c.Keys.Delete(ctx, c.KeyID); err != nil {
+			return err
+		}
+	}
+	c.KeyID, c.Active, c.Handover, c.Inherited, c.EarlierDaily = "", false, nil, handover.Spending, handover.Daily
+	return c.issue(ctx)
+}
+
+// handover works out what the key has spent, and never takes a missing row to mean nothing.
+func (c *change) handover(ctx context.Context, gone bool) (Handover, error) {
+	row, found, err := c.Keys.MonthUsage(ctx, c.planID, c.KeyID)
+	if err != nil && (!gone || !keys.IsNotFound(err)) {
+		return Handover{}, err
+	}
+	if found {
+		return c.summarise(c.Account, row), nil
+	}
+	if gone && c.Handover != nil {
+		return *c.Handover, nil
+	}
+	last, err := c.figures(ctx, c.Account)
+	if err != nil {
+		return Handover{}, err
+	}
+	last.Spending = c.Keys.SpentAtMost(time.Unix(c.KeyCreated, 0), c.Settings.Plan, last.Spending)
+	return last.Handover, nil
+}
+
+// summarise adds a key's row for this month to what the account's earlier keys used.
+func (s *Service) summarise(account *Account, row keys.Usage) Handover {
+	daily := append([]int(nil), row.Daily...)
+	if s.isThisMonth(account.Inherited) {
+		for i := range min(len(daily), len(account.EarlierDaily)) {
+			daily[i] += account.EarlierDaily[i]
+		}
+	}
+	return Handover{s.Keys.Spent(row, s.Settings.Plan.MonthlyQuota, account.Inherited), daily}
+}
+
+func (s *Service) isThisMonth(spending config.Spending) bool {
+	return spending.Month == s.Keys.Spending(0).Month
+}

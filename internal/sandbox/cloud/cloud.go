@@ -1,0 +1,114 @@
+// Package cloud is the sandbox's AWS endpoint. The key service answers for API Gateway,
+// and the kumo emulator for the other services that our functions and tools call.
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/sivchari/kumo"
+
+	"prices-api/internal/assembly"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/keyservice"
+)
+
+// emulated is all of kumo that we expose. Some of the rest would call out or run code.
+var emulated = []string{"ssm", "secretsmanager", "dynamodb", "sts", "cloudformation"}
+
+// open is set while a Cloud exists: kumo keeps its state in globals, so two would share it.
+var open atomic.Bool
+
+// A Cloud is one account with one environment deployed in it.
+type Cloud struct {
+	Keys *keyservice.Service
+
+	faults          *faults.Injector
+	emulator        *kumo.Server
+	proxy           *httputil.ReverseProxy
+	region, account string
+	secrets         map[string]string
+	undo            []func() error
+}
+
+// New starts an empty account.
+func New(stack *assembly.Stack, keys *keyservice.Service, injector *faults.Injector) (*Cloud, error) {
+	if !open.CompareAndSwap(false, true) {
+		return nil, errors.New("a process can run only one sandbox at a time")
+	}
+	c := &Cloud{Keys: keys, faults: injector, emulator: kumo.NewServer(), region: stack.Region, account: stack.AccountID(), secrets: map[string]string{}}
+	target, err := url.Parse(c.emulator.URL)
+	c.proxy = httputil.NewSingleHostReverseProxy(target)
+	c.proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, err error) {
+		faults.WriteError(w, http.StatusBadGateway, "InternalFailure", err.Error())
+	}
+	return c, err
+}
+
+// Close empties the account and stops the emulator.
+func (c *Cloud) Close() (err error) {
+	for _, undo := range c.undo {
+		err = errors.Join(err, undo())
+	}
+	c.emulator.Close()
+	open.Store(false)
+	return err
+}
+
+// Config points an SDK at an endpoint, under a name that Call.Caller reports.
+func (c *Cloud) Config(endpoint, caller string) aws.Config {
+	return aws.Config{Region: c.region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(caller, "sandbox", "")}
+}
+
+var credentialScope = regexp.MustCompile(`Credential=([^/]*)/[^/]*/[^/]*/([^/]*)/`)
+
+func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	const maxBody = 8 << 20
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil {
+		faults.WriteError(w, http.StatusRequestEntityTooLarge, "BadRequestException", err.Error())
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	call := faults.Call{Service: "apigateway", Body: body}
+	if scope := credentialScope.FindStringSubmatch(r.Header.Get("Authorization")); scope != nil {
+		call.Caller, call.Service = scope[1], scope[2]
+	}
+	switch {
+	case call.Service == "apigateway":
+		call.Operation = c.Keys.Operation(r)
+		c.faults.Serve(w, r, call, c.Keys)
+	case slices.Contains(emulated, call.Service):
+		form, _ := url.ParseQuery(string(body)) // only STS and CloudFormation send one
+		_, target, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+		call.Operation = cmp.Or(target, form.Get("Action"))
+		service := http.Handler(c.proxy)
+		if call.Service == "sts" {
+			service = http.HandlerFunc(c.serveIdentity)
+		}
+		c.faults.Serve(w, r, call, service)
+	default:
+		faults.WriteError(w, http.StatusBadRequest, "UnsupportedOperation", "The sandbox does not serve "+call.Service)
+	}
+}
+
+// serveIdentity reports the templates' account instead of the emulator's, so that awsAccount holds here too.
+func (c *Cloud) serveIdentity(w http.ResponseWriter, r *http.Request) {
+	reply := httptest.NewRecorder()
+	c.proxy.ServeHTTP(reply, r)
+	w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+	w.WriteHeader(reply.Code)
+	_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body.String(), assembly.AnyAccount, c.account))
+}

@@ -1,0 +1,65 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"prices-api/internal/assembly"
+)
+
+func (g *Gateway) authorizerName(authorizer *assembly.Authorizer) string {
+	return g.door.FunctionAt(authorizer.AuthorizerURI).Resource.PhysicalID()
+}
+
+// authorize returns the type of refusal, or "" to go on.
+func (g *Gateway) authorize(r *request) string {
+	if !r.method.IsAuthorized() {
+		return ""
+	}
+	authorizer := g.door.Authorizers[r.method.AuthorizerID]
+	_, header := splitParameter(authorizer.IdentitySource)
+	token, arn := r.Header.Get(header), g.door.MethodARN(r.Method, r.path)
+	if token == "" {
+		return unauthorized
+	}
+
+	// As on AWS, a decision is kept by token alone, and then applied to whichever route is asked for.
+	key := sha256.Sum256([]byte(r.method.AuthorizerID + " " + token))
+	decision, known := g.decisions.get(key, g.Now())
+	if !known {
+		var err error
+		decision, err = g.Authorizers[g.authorizerName(authorizer)](r.Context(),
+			events.APIGatewayCustomAuthorizerRequest{Type: "TOKEN", AuthorizationToken: token, MethodArn: arn})
+		if err != nil && err.Error() == "Unauthorized" {
+			return unauthorized
+		} else if err != nil {
+			return authorizerFailure
+		}
+		seconds := 300
+		if authorizer.AuthorizerResultTTLInSeconds != nil {
+			seconds = *authorizer.AuthorizerResultTTLInSeconds
+		}
+		g.decisions.put(key, decision, 0, g.Now().Add(time.Duration(seconds)*time.Second))
+	}
+	if !covers(decision, "Allow", arn) || covers(decision, "Deny", arn) {
+		return accessDenied
+	}
+	r.principal = decision.PrincipalID
+	return ""
+}
+
+func covers(decision events.APIGatewayCustomAuthorizerResponse, effect, arn string) bool {
+	return slices.ContainsFunc(decision.PolicyDocument.Statement, func(s events.IAMPolicyStatement) bool {
+		return s.Effect == effect && slices.ContainsFunc(s.Resource, func(pattern string) bool { return assembly.Matches(pattern, arn) })
+	})
+}
+
+// splitParameter turns method.request.header.Accept into header and Accept.
+func splitParameter(parameter string) (place, name string) {
+	place, name, _ = strings.Cut(strings.TrimPrefix(parameter, "method.request."), ".")
+	return place, name
+}

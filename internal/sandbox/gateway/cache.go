@@ -1,0 +1,75 @@
+package gateway
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+)
+
+const (
+	cacheBytes    = 16 << 20
+	decisionBytes = 1 << 20
+	maxCachedBody = 1 << 20 // API Gateway's own limit
+	entryOverhead = 1 << 10
+)
+
+// A digest is a key of one size, however long the caller's parameters are.
+type digest = [sha256.Size]byte
+
+// cacheKey holds only what the template declares, so a parameter that it leaves out shares an entry.
+func (r *request) cacheKey() digest {
+	key, query := []byte(r.method.Name()), r.URL.Query()
+	for _, parameter := range r.method.Integration.CacheKeyParameters {
+		var values []string
+		switch place, name := splitParameter(parameter); place {
+		case "path":
+			values = []string{r.variables[name]}
+		case "querystring":
+			values = query[name]
+		default:
+			values = r.Header.Values(name)
+		}
+		key = fmt.Appendf(key, "%q", values)
+	}
+	return sha256.Sum256(key)
+}
+
+// An expiring cache drops its least recently used entries to stay within a number of bytes.
+type expiring[V any] struct {
+	mu      sync.Mutex
+	room    int
+	entries *simplelru.LRU[digest, entry[V]]
+}
+
+type entry[V any] struct {
+	value   V
+	size    int
+	expires time.Time
+}
+
+func newExpiring[V any](bytes int) *expiring[V] {
+	c := &expiring[V]{room: bytes}
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ digest, dropped entry[V]) { c.room += dropped.size }) // it fails only on a size below 1
+	return c
+}
+
+func (c *expiring[V]) get(key digest, now time.Time) (V, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found, ok := c.entries.Get(key)
+	return found.value, ok && now.Before(found.expires)
+}
+
+func (c *expiring[V]) put(key digest, value V, size int, expires time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Remove(key)
+	c.entries.Add(key, entry[V]{value, size + entryOverhead, expires})
+	for c.room -= size + entryOverhead; c.room < 0; {
+		c.entries.RemoveOldest()
+	}
+}

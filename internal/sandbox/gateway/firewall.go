@@ -1,0 +1,88 @@
+package gateway
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"prices-api/internal/waf"
+)
+
+// maxAddresses bounds each rule's memory; the address seen longest ago is forgotten first.
+const maxAddresses = 10_000
+
+type firewallRule struct {
+	waf.Check
+	refusal *reply // nil for the gateway's own
+
+	mu     sync.Mutex
+	counts *simplelru.LRU[string, []tally]
+}
+
+// A tally is an address's requests in one second.
+type tally struct {
+	second int64
+	count  int
+}
+
+func (g *Gateway) loadFirewall() error {
+	acl := g.door.Firewall
+	if acl == nil {
+		return nil
+	}
+	checks, err := acl.Compile(g.Secrets)
+	if err != nil {
+		return fmt.Errorf("%s: %w", acl.Resource.Address(), err)
+	}
+	for _, check := range checks {
+		rule := &firewallRule{Check: check}
+		rule.counts, _ = simplelru.NewLRU[string, []tally](maxAddresses, nil) // it fails only on a size below 1
+		if block := check.Action.Block; block != nil && block.CustomResponse != nil {
+			custom := block.CustomResponse
+			rule.refusal = &reply{custom.ResponseCode, jsonHeader(), acl.CustomResponseBodies[custom.CustomResponseBodyKey].Content}
+			for _, header := range custom.ResponseHeaders {
+				rule.refusal.header.Set(header.Name, header.Value)
+			}
+		}
+		g.firewall = append(g.firewall, rule)
+	}
+	return nil
+}
+
+// screen returns a reply, and the rule's name, if the firewall blocks the request.
+func (g *Gateway) screen(r *request) (*reply, string) {
+	seen := &waf.Request{Verb: r.Method, Path: r.URL.EscapedPath(), Header: r.Header}
+	for _, rule := range g.firewall {
+		switch {
+		case !rule.Applies(seen) || (rule.Limit > 0 && rule.count(r.address, g.Now) <= rule.Limit):
+		case rule.Action.Allow != nil:
+			return nil, ""
+		case rule.refusal == nil:
+			return g.refusals[filtered], rule.Name
+		default:
+			return rule.refusal, rule.Name
+		}
+	}
+	return nil, ""
+}
+
+// count records a request, blocked or not, and returns how many the address has sent in the window.
+func (rule *firewallRule) count(address string, now func() time.Time) (total int) {
+	rule.mu.Lock()
+	defer rule.mu.Unlock()
+	second := now().Unix()
+	tallies, _ := rule.counts.Get(address)
+	tallies = slices.DeleteFunc(tallies, func(t tally) bool { return t.second <= second-int64(rule.WindowSeconds) })
+	if len(tallies) == 0 || tallies[len(tallies)-1].second != second {
+		tallies = append(tallies, tally{second: second})
+	}
+	tallies[len(tallies)-1].count++
+	rule.counts.Add(address, tallies)
+	for _, t := range tallies {
+		total += t.count
+	}
+	return total
+}

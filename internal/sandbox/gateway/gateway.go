@@ -1,0 +1,163 @@
+// Package gateway runs requests through a front door in AWS's order:
+// firewall, authorizer, key, plan, method throttle, cache, integration.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"maps"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"prices-api/config"
+	"prices-api/internal/assembly"
+	"prices-api/internal/sandbox/keyservice"
+	"prices-api/internal/waf"
+)
+
+// AddressHeader lets a test choose the caller's address. On AWS it means nothing.
+const AddressHeader = "X-Sandbox-Address"
+
+// The two kinds of function that the gateway invokes.
+type (
+	Handler    = func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error)
+	Authorizer = func(context.Context, events.APIGatewayCustomAuthorizerRequest) (events.APIGatewayCustomAuthorizerResponse, error)
+)
+
+// Parts is what the gateway needs besides the templates. Functions are keyed by their name.
+type Parts struct {
+	Handlers    map[string]Handler
+	Authorizers map[string]Authorizer
+	Keys        *keyservice.Service
+	Secrets     waf.Secrets
+	Now         func() time.Time
+	Log         *log.Logger
+}
+
+// A Gateway is one deployed stage.
+type Gateway struct {
+	Parts
+	door      *assembly.FrontDoor
+	firewall  []*firewallRule
+	routes    *node
+	refusals  map[string]*reply
+	cache     *expiring[*reply]
+	decisions *expiring[events.APIGatewayCustomAuthorizerResponse]
+}
+
+// New fails on any feature of the request path that it does not model.
+func New(door *assembly.FrontDoor, parts Parts) (*Gateway, error) {
+	g := &Gateway{
+		Parts: parts, door: door, routes: &node{},
+		cache:     newExpiring[*reply](cacheBytes),
+		decisions: newExpiring[events.APIGatewayCustomAuthorizerResponse](decisionBytes),
+	}
+	return g, errors.Join(g.loadFirewall(), g.loadRefusals(), g.loadRoutes())
+}
+
+// A request is one call on its way through.
+type request struct {
+	*http.Request
+	address   string
+	path      string // as sent, without the stage
+	method    *method
+	variables map[string]string
+	keyID     string
+	principal string
+}
+
+// A reply is shared once it is cached, and so is never changed.
+type reply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
+	r := &request{Request: raw, address: raw.Header.Get(AddressHeader)}
+	if r.address == "" {
+		r.address, _, _ = net.SplitHostPort(raw.RemoteAddr)
+	}
+	answer, outcome := g.decide(r)
+
+	// The route, never the path or query as sent: a caller may put a key there.
+	route := "(no route)"
+	if r.method != nil {
+		route = r.method.Name()
+	}
+	g.Log.Printf("%d %s from %s: %s", answer.status, route, r.address, outcome)
+
+	maps.Copy(w.Header(), answer.header)
+	w.WriteHeader(answer.status)
+	_, _ = io.WriteString(w, answer.body) // it fails only if the caller has gone
+}
+
+// decide returns the reply, and which layer gave it.
+func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
+	path, inStage := strings.CutPrefix(r.URL.EscapedPath(), "/"+g.door.Stage.StageName)
+	if !inStage || (path != "" && path[0] != '/') {
+		return messageReply(http.StatusForbidden, "Forbidden"), "refused: the path does not begin with /" + g.door.Stage.StageName
+	}
+	r.path = "/" + strings.TrimPrefix(path, "/")
+	r.method, r.variables = g.routes.match(r.Method, r.path)
+
+	if answer, rule := g.screen(r); answer != nil {
+		return answer, "refused by the firewall rule " + rule
+	}
+	if r.method == nil {
+		return g.refusals[unknownRoute], "refused by the router"
+	}
+	if !r.method.mayInvoke {
+		return g.refusals[misconfigured], "failed: the gateway has no permission to invoke the function"
+	}
+	if refusal := g.authorize(r); refusal != "" {
+		return g.refusals[refusal], "refused by the authorizer"
+	}
+	switch g.admit(r) {
+	case keyservice.InvalidKey:
+		return g.refusals[invalidKey], "refused by the key check"
+	case keyservice.QuotaSpent:
+		return g.refusals[quotaExceeded], "refused by the quota of key " + r.keyID
+	case keyservice.PlanThrottled:
+		return g.refusals[throttled], fmt.Sprintf("refused by the %s of key %s", config.PlanLayer, r.keyID)
+	case keyservice.MethodThrottled:
+		return g.refusals[throttled], fmt.Sprint("refused by the ", config.MethodLayer)
+	}
+	return g.answer(r)
+}
+
+func (g *Gateway) admit(r *request) (verdict keyservice.Verdict) {
+	methodAdmits := func() bool { return r.method.takeToken(g.Now) }
+	if r.method.APIKeyRequired {
+		stage := keyservice.Stage{APIID: g.door.Stage.RestAPIID, Stage: g.door.Stage.StageName}
+		r.keyID, verdict = g.Keys.Admit(r.Header.Get(config.KeyHeader), stage, methodAdmits)
+	} else if !methodAdmits() {
+		verdict = keyservice.MethodThrottled
+	}
+	return verdict
+}
+
+func (g *Gateway) answer(r *request) (answer *reply, outcome string) {
+	if r.method.mock != nil {
+		return r.method.mock, "answered by the gateway"
+	}
+	if r.method.cacheTTL == 0 {
+		return g.invoke(r)
+	}
+	key := r.cacheKey()
+	if cached, ok := g.cache.get(key, g.Now()); ok {
+		return cached, "answered from the cache"
+	}
+	answer, outcome = g.invoke(r)
+	if answer.status == http.StatusOK && len(answer.body) <= maxCachedBody {
+		g.cache.put(key, answer, len(answer.body), g.Now().Add(r.method.cacheTTL))
+	}
+	return answer, outcome
+}

@@ -1,0 +1,105 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+
+	"prices-api/config"
+)
+
+// maxBody is Lambda's limit on an event.
+const maxBody = 6 << 20
+
+func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
+	function := r.method.function
+	name := function.Resource.PhysicalID()
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
+	if err != nil || len(body) > maxBody {
+		return g.refusals[tooLarge], "refused: the body is too large"
+	}
+
+	running := r.method.running.Add(1)
+	defer r.method.running.Add(-1)
+	if most := function.ReservedConcurrentExecutions; most != nil && running > int64(*most) {
+		return g.refusals[misconfigured], "refused by the reserved concurrency of " + name
+	}
+
+	const lambdaDefaultTimeout = 3
+	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(cmp.Or(function.Timeout, lambdaDefaultTimeout))*time.Second)
+	defer cancel()
+	response, err := g.Handlers[name](ctx, g.event(r, string(body)))
+	if err == nil {
+		answer, err = toReply(response)
+	}
+	if err != nil {
+		return g.refusals[functionFailure], fmt.Sprintf("failed in %s: %v", name, err)
+	}
+	return answer, "answered by " + name
+}
+
+func (g *Gateway) event(r *request, body string) events.APIGatewayProxyRequest {
+	header := r.Header.Clone()
+	header.Del(AddressHeader)
+	header.Set("Host", r.Host)
+	header.Set("X-Forwarded-For", r.address)
+	header.Set("X-Forwarded-Proto", "http")
+	event := events.APIGatewayProxyRequest{
+		Resource: r.method.Path, Path: r.path, HTTPMethod: r.Method, Body: body,
+		Headers: lastValues(header), MultiValueHeaders: header,
+		RequestContext: events.APIGatewayProxyRequestContext{
+			AccountID: g.door.Stage.Resource.Stack.AccountID(), APIID: g.door.Stage.RestAPIID, Stage: g.door.Stage.StageName,
+			DomainName: r.Host, Path: r.URL.EscapedPath(), ResourcePath: r.method.Path, HTTPMethod: r.Method, Protocol: r.Proto,
+			RequestID: rand.Text(), RequestTimeEpoch: g.Now().UnixMilli(),
+			Identity: events.APIGatewayRequestIdentity{SourceIP: r.address, UserAgent: r.UserAgent(), APIKeyID: r.keyID},
+		},
+	}
+	// AWS sends null, not an empty object, for each of these.
+	if query := r.URL.Query(); len(query) > 0 {
+		event.QueryStringParameters, event.MultiValueQueryStringParameters = lastValues(query), query
+	}
+	if len(r.variables) > 0 {
+		event.PathParameters = r.variables
+	}
+	if r.keyID != "" {
+		event.RequestContext.Identity.APIKey = r.Header.Get(config.KeyHeader)
+	}
+	if r.principal != "" {
+		event.RequestContext.Authorizer = map[string]any{"principalId": r.principal}
+	}
+	return event
+}
+
+func lastValues(all map[string][]string) map[string]string {
+	last := make(map[string]string, len(all))
+	for name, values := range all {
+		last[name] = values[len(values)-1]
+	}
+	return last
+}
+
+func toReply(response events.APIGatewayProxyResponse) (*reply, error) {
+	if response.StatusCode < 200 || response.StatusCode > 599 {
+		return nil, fmt.Errorf("it returned the status %d", response.StatusCode)
+	}
+	answer := &reply{response.StatusCode, jsonHeader(), response.Body}
+	for name, value := range response.Headers {
+		answer.header.Set(name, value)
+	}
+	for name, values := range response.MultiValueHeaders {
+		answer.header[http.CanonicalHeaderKey(name)] = values
+	}
+	if response.IsBase64Encoded {
+		body, err := base64.StdEncoding.DecodeString(response.Body)
+		answer.body = string(body)
+		return answer, err
+	}
+	return answer, nil
+}

@@ -1,0 +1,102 @@
+package keyservice
+
+import (
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// A Verdict is what a key's plan makes of a request.
+type Verdict int
+
+// The verdicts, in the order they are reached.
+const (
+	Admitted Verdict = iota
+	InvalidKey
+	QuotaSpent
+	PlanThrottled
+	MethodThrottled
+)
+
+// A day counts UTC days since 1970.
+type day int64
+
+const secondsPerDay = 24 * 60 * 60
+
+func dayOf(t time.Time) day { return day(t.Unix() / secondsPerDay) }
+
+// A meter is one key's use of one plan.
+type meter struct {
+	keyID   string
+	serial  int
+	bucket  *rate.Limiter
+	used    map[day]int
+	granted map[day]int // by UpdateUsage; negative when it took quota away
+}
+
+func (s *Service) meter(plan *Plan, keyID string) *meter {
+	if plan.meters[keyID] == nil {
+		plan.meters[keyID] = &meter{keyID: keyID, serial: s.nextSerial(), used: map[day]int{}, granted: map[day]int{}}
+	}
+	return plan.meters[keyID]
+}
+
+// remaining is what is left of the quota at the end of a day.
+func (m *meter) remaining(quota *Quota, on day) int {
+	first, date := on, time.Unix(int64(on)*secondsPerDay, 0).UTC()
+	switch quota.Period {
+	case "MONTH":
+		first -= day(date.Day() - 1)
+	case "WEEK":
+		first -= day(date.Weekday())
+	}
+	left := quota.Limit
+	for d := first; d <= on; d++ {
+		left += m.granted[d] - m.used[d]
+	}
+	return left
+}
+
+func (m *meter) takeToken(throttle *Throttle, now time.Time) bool {
+	if throttle == nil {
+		return true
+	}
+	if m.bucket == nil || m.bucket.Limit() != rate.Limit(throttle.RateLimit) || m.bucket.Burst() != throttle.BurstLimit {
+		m.bucket = rate.NewLimiter(rate.Limit(throttle.RateLimit), throttle.BurstLimit)
+	}
+	return m.bucket.AllowN(now, 1)
+}
+
+// Admit judges a request that carries a key. The method's throttle is asked here too,
+// so that only a request that passes every layer spends quota.
+func (s *Service) Admit(value string, stage Stage, methodAdmits func() bool) (keyID string, verdict Verdict) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := s.byValue[value]
+	if key == nil || !key.Enabled || key.planFor(stage) == nil {
+		return "", InvalidKey
+	}
+	// The time is read under the lock: a bucket that saw it run backwards would hand out extra tokens.
+	plan, now := key.planFor(stage), s.now()
+	meter := s.meter(plan, key.ID)
+	switch {
+	case plan.Quota != nil && meter.remaining(plan.Quota, dayOf(now)) <= 0:
+		return key.ID, QuotaSpent
+	case !meter.takeToken(plan.Throttle, now):
+		return key.ID, PlanThrottled
+	case !methodAdmits():
+		return key.ID, MethodThrottled
+	}
+	meter.used[dayOf(now)]++
+	return key.ID, Admitted
+}
+
+func (k *Key) planFor(stage Stage) *Plan {
+	for _, plan := range k.plans {
+		if slices.Contains(plan.APIStages, stage) {
+			return plan
+		}
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+// Package sandbox runs a synthesized environment on loopback. Everything comes from the templates,
+// so a wrong template misbehaves here too. It is a model for development, not a gateway.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"prices-api/config"
+	"prices-api/internal/assembly"
+	"prices-api/internal/sandbox/cloud"
+	"prices-api/internal/sandbox/discord"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/gateway"
+	"prices-api/internal/sandbox/keyservice"
+)
+
+// Options says what to run, and where.
+type Options struct {
+	Assembly, Env string
+	Listen        string // a loopback address; any free port if empty
+	HandlerURL    string // a backend for the user's routes, in place of the sample
+	Log           io.Writer
+	// NoDiscord leaves the Discord secret empty, as it is after a first deploy.
+	NoDiscord bool
+}
+
+// Access is what a caller needs.
+type Access struct {
+	URL           string `json:"url"` // with the stage
+	APIKey        string `json:"apiKey"`
+	InternalToken string `json:"internalToken"`
+	AWSEndpoint   string `json:"awsEndpoint"`
+}
+
+// A Sandbox is a running environment.
+type Sandbox struct {
+	Access
+	Door   *assembly.FrontDoor
+	Cloud  *cloud.Cloud
+	Clock  Clock
+	Faults faults.Injector
+
+	discordURL string
+	listeners  []net.Listener
+	servers    []*http.Server
+}
+
+// Start returns once the sandbox is serving.
+func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
+	s := &Sandbox{}
+	if s.Door, err = readFrontDoor(options); err != nil {
+		return nil, err
+	}
+	if s.Cloud, err = cloud.New(s.Door.Stage.Resource.Stack, keyservice.New(s.Clock.Now), &s.Faults); err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, options); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func readFrontDoor(options Options) (*assembly.FrontDoor, error) {
+	envs, err := assembly.Open(options.Assembly, options.Env)
+	if err != nil {
+		return nil, err
+	}
+	if len(envs) > 1 {
+		return nil, fmt.Errorf("%s holds several environments\n  choose one with --env", options.Assembly)
+	}
+	door, err := envs[0].FrontDoor()
+	if err != nil {
+		return nil, err
+	}
+	for _, feature := range door.Unmodelled {
+		err = errors.Join(err, errors.New(feature.String()))
+	}
+	if err == nil && door.Stage == nil {
+		return nil, fmt.Errorf("%s has no stage to run", door.Name)
+	}
+	return door, notModelled(err)
+}
+
+func notModelled(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the sandbox does not model:\n  %s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
+}
+
+func (s *Sandbox) start(ctx context.Context, options Options) error {
+	const anyPort = "127.0.0.1:0"
+	var origins []string
+	for _, address := range []string{cmp.Or(options.Listen, anyPort), anyPort, anyPort} {
+		listener, err := listenOnLoopback(address)
+		if err != nil {
+			return err
+		}
+		s.listeners, origins = append(s.listeners, listener), append(origins, "http://"+listener.Addr().String())
+	}
+	s.URL, s.AWSEndpoint, s.discordURL = origins[0]+"/"+s.Door.Stage.StageName, origins[1], origins[2]
+
+	filled := map[string]string{}
+	if !options.NoDiscord {
+		credentials, _ := json.Marshal(discord.Credentials) // two strings always encode
+		filled[config.Names{Name: s.Door.Name}.DiscordSecret()] = string(credentials)
+	}
+	if err := s.Cloud.Deploy(ctx, s.Door, origins[0], filled); err != nil {
+		return err
+	}
+	if keys := s.Cloud.Keys.Keys(); len(keys) > 0 {
+		s.APIKey = keys[0].Value
+	}
+	for _, name := range s.Door.TokenSecrets() {
+		s.InternalToken = cmp.Or(s.Cloud.Secret(name), s.InternalToken)
+	}
+
+	logs := cmp.Or(options.Log, io.Discard)
+	parts := gateway.Parts{Keys: s.Cloud.Keys, Secrets: s.Cloud.Resolve, Now: s.Clock.Now, Log: log.New(logs, "", log.Ltime)}
+	if err := s.loadFunctions(&parts, options.HandlerURL, logs); err != nil {
+		return err
+	}
+	front, err := gateway.New(s.Door, parts)
+	if err != nil {
+		return notModelled(err)
+	}
+	for i, handler := range []http.Handler{front, s.withControls(s.Cloud), discord.New(origins[0], &s.Faults, s.Clock.Now())} {
+		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+		s.servers = append(s.servers, server)
+		go func() { _ = server.Serve(s.listeners[i]) }() // it returns when Close is called
+	}
+	return nil
+}
+
+func listenOnLoopback(address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if err != nil || !net.ParseIP(host).IsLoopback() {
+		return nil, fmt.Errorf("--listen is %q, but the sandbox binds only to loopback\n  use an address such as 127.0.0.1:8080", address)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, fmt.Errorf("%w\n  choose another port with --listen", err)
+	}
+	return listener, nil
+}
+
+// Close stops the sandbox and forgets its state.
+func (s *Sandbox) Close() error {
+	for _, server := range s.servers {
+		_ = server.Close() // its only error is from the listener, which is going away
+	}
+	for _, listener := range s.listeners {
+		_ = listener.Close()
+	}
+	return s.Cloud.Close()
+}
