@@ -2,7 +2,8 @@ ENV ?=
 BASE ?= HEAD
 ACCEPT ?=
 HANDLER_URL ?=
-export ENV BASE ACCEPT HANDLER_URL PEER
+CONFIG ?= config
+export ENV BASE ACCEPT HANDLER_URL CONFIG PEER
 
 CDK := node_modules/.bin/cdk
 
@@ -11,10 +12,10 @@ OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_C
 	AWS_ENDPOINT_URL=http://127.0.0.1:9 AWS_REGION=eu-central-1 AWS_DEFAULT_REGION=eu-central-1 \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true CDK_NOTICES=false env -u AWS_PROFILE
 
-.PHONY: synth test sandbox diff deploy generate lint bench
+.PHONY: synth test race sandbox diff deploy generate lint bench
 
 synth: $(CDK) ## Write cdk.out, for ENV or for every environment
-	$(OFFLINE) $(CDK) synth --quiet $${ENV:+--context "env=$$ENV"}
+	$(OFFLINE) $(CDK) synth --quiet --context "configDir=$$CONFIG" $${ENV:+--context "env=$$ENV"}
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test
@@ -32,6 +33,9 @@ deploy: $(CDK) ## Check the impact on ENV, deploy it and smoke-test it
 
 generate: ## Rewrite the golden templates, the editor schema and the generated docs
 	$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
+
+race: ## Run the concurrency tests under the race detector, which needs a C compiler
+	$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/portal
 
 lint:
 	go vet ./...

@@ -12,11 +12,12 @@ import (
 
 // An Example is a GET that should succeed, made from the examples in the OpenAPI document.
 type Example struct {
-	Route  string `json:"route"`  // such as "GET /v1/assets/{asset_identifier}"
-	Target string `json:"target"` // such as "/v1/assets/BTC"
+	Route    string `json:"route"`  // such as "GET /v1/assets/{asset_identifier}"
+	Target   string `json:"target"` // such as "/v1/assets/BTC"
+	CacheTTL int    `json:"-"`
 }
 
-// Example picks an open route of the handler, preferring one that is uncached and needs no parameters.
+// Example picks an open route of the handler, preferring one that is cached least and needs no parameters.
 func (e *Env) Example(access Access) (Example, bool) {
 	var best Example
 	bestCost := 0
@@ -26,12 +27,12 @@ func (e *Env) Example(access Access) (Example, bool) {
 		}
 		op := e.api.operations[slices.IndexFunc(e.api.operations, func(op operation) bool { return op.Name() == route.Name() })]
 		target, ok := e.api.exampleTarget(op)
-		cost := 2 * min(route.CacheTTL, 1)
+		cost := 2 * route.CacheTTL
 		if target != route.Path {
 			cost++
 		}
 		if ok && (best.Route == "" || cost < bestCost) {
-			best, bestCost = Example{route.Name(), target}, cost
+			best, bestCost = Example{route.Name(), target, route.CacheTTL}, cost
 		}
 	}
 	return best, best.Route != ""

@@ -51,6 +51,17 @@ func pathVariables(route string) (names []string) {
 	return names
 }
 
+// FillVariables makes a route's path into one that can be requested.
+func FillVariables(route string) string {
+	segments := Segments(route)
+	for i, segment := range segments {
+		if IsVariable(segment) {
+			segments[i] = "1"
+		}
+	}
+	return "/" + strings.Join(segments, "/")
+}
+
 // PathPattern returns a regular expression for the request paths that a route matches.
 func PathPattern(route string) string {
 	var pattern strings.Builder

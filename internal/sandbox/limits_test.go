@@ -97,8 +97,7 @@ func TestConcurrentClientsNeverBeatTheLimits(t *testing.T) {
 		40:      func(time.Duration) int { return 40 },
 	} {
 		s := stopped(t, fixture.Property("ApiUsagePlanDBBE8AB1", "Quota.Limit", fmt.Sprint(quota)))
-		now := s.Clock.Now().UTC()
-		s.Clock.Advance(time.Date(now.Year(), now.Month()+1, 2, 0, 0, 0, 0, time.UTC).Sub(now))
+		s.StopMidMonth()
 		start := s.Clock.Now()
 		var admitted atomic.Int64
 		var clients sync.WaitGroup

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"prices-api/config"
@@ -44,8 +43,6 @@ For pricesctl or the aws CLI:
 // PrintJSON prints Access on one line.
 func (s *Sandbox) PrintJSON(w io.Writer) error { return json.NewEncoder(w).Encode(s.Access) }
 
-var pathVariable = regexp.MustCompile(`\{[^}]*\}`)
-
 // example returns the URL of a wanted GET route, preferring one with no variable to fill in.
 func (s *Sandbox) example(wanted func(*assembly.Method) bool) (url string) {
 	for _, m := range s.Door.Methods {
@@ -55,7 +52,7 @@ func (s *Sandbox) example(wanted func(*assembly.Method) bool) (url string) {
 		if !strings.Contains(m.Path, "{") {
 			return s.URL + m.Path
 		}
-		url = cmp.Or(url, s.URL+pathVariable.ReplaceAllString(m.Path, "1"))
+		url = cmp.Or(url, s.URL+config.FillVariables(m.Path))
 	}
 	return url
 }

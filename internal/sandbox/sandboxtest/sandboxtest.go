@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -58,6 +59,15 @@ func (s *Sandbox) AWS() aws.Config { return s.Cloud.Config(s.AWSEndpoint, "opera
 
 // FreePlanID is the self-service plan's.
 func (s *Sandbox) FreePlanID() string { return assembly.Sorted(s.Door.Plans)[0].Resource.PhysicalID() }
+
+// StopMidMonth stops the clock far from the turn of a day or a month, and lifts the control plane's
+// limits, which would never refill.
+func (s *Sandbox) StopMidMonth() {
+	s.Clock.Stop()
+	now := s.Clock.Now().UTC()
+	s.Clock.Advance(time.Date(now.Year(), now.Month()+1, 10, 6, 0, 0, 0, time.UTC).Sub(now))
+	s.Cloud.Keys.Unthrottle()
+}
 
 // AddFreeKeys adds keys as the portal would have made them.
 func (s *Sandbox) AddFreeKeys(count int) (keys []keyservice.Key) {
