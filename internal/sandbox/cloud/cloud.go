@@ -94,21 +94,28 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		form, _ := url.ParseQuery(string(body)) // only STS and CloudFormation send one
 		_, target, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
 		call.Operation = cmp.Or(target, form.Get("Action"))
-		service := http.Handler(c.proxy)
-		if call.Service == "sts" {
-			service = http.HandlerFunc(c.serveIdentity)
-		}
-		c.faults.Serve(w, r, call, service)
+		c.faults.Serve(w, r, call, c.corrected(call.Service))
 	default:
 		faults.WriteError(w, http.StatusBadRequest, "UnsupportedOperation", "The sandbox does not serve "+call.Service)
 	}
 }
 
-// serveIdentity reports the templates' account instead of the emulator's, so that awsAccount holds here too.
-func (c *Cloud) serveIdentity(w http.ResponseWriter, r *http.Request) {
-	reply := httptest.NewRecorder()
-	c.proxy.ServeHTTP(reply, r)
-	w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-	w.WriteHeader(reply.Code)
-	_, _ = io.WriteString(w, strings.ReplaceAll(reply.Body.String(), assembly.AnyAccount, c.account))
+// corrected edits the emulator's replies where they differ from AWS's in a way that our tools depend on.
+func (c *Cloud) corrected(service string) http.Handler {
+	var corrections *strings.Replacer
+	switch service {
+	case "sts":
+		corrections = strings.NewReplacer(assembly.AnyAccount, c.account)
+	case "cloudformation":
+		corrections = strings.NewReplacer("StackNotFoundException", "ValidationError", "Stack not found", "Stack does not exist")
+	default:
+		return c.proxy
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		c.proxy.ServeHTTP(reply, r)
+		w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
+		w.WriteHeader(reply.Code)
+		_, _ = corrections.WriteString(w, reply.Body.String())
+	})
 }
