@@ -118,15 +118,16 @@ func (d *document) keyScheme() string {
 }
 
 func (e *Env) limitsText() string {
-	text := fmt.Sprintf("## Limits\n\nA self-service key may send %s.", e.PlanLimits())
+	var text strings.Builder
+	text.WriteString(fmt.Sprintf("## Limits\n\nA self-service key may send %s.", e.PlanLimits()))
 	if e.AddressLimitEnabled {
-		text += fmt.Sprintf(" One address may send %s a minute.", Figure(e.AddressLimit))
+		text.WriteString(fmt.Sprintf(" One address may send %s a minute.", Figure(e.AddressLimit)))
 	}
-	text += " Each route also has a limit that all callers share; `x-limits` lists them.\n\n## Refusals\n\n"
+	text.WriteString(" Each route also has a limit that all callers share; `x-limits` lists them.\n\n## Refusals\n\n")
 	for _, refusal := range e.Refusals() {
-		text += fmt.Sprintf("- `%s` (%s): %s\n", refusal.Code, refusal.statusLabel(), refusal.Message)
+		text.WriteString(fmt.Sprintf("- `%s` (%s): %s\n", refusal.Code, refusal.statusLabel(), refusal.Message))
 	}
-	return text
+	return text.String()
 }
 
 func (r Refusal) statusLabel() string {

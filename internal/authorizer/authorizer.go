@@ -27,7 +27,7 @@ const (
 var (
 	// ErrUnauthorized has the exact text that API Gateway turns into a 401. Unlike a Deny policy it is
 	// not cached, so a token that is tried just before its secret exists works just after.
-	ErrUnauthorized = errors.New("Unauthorized") //nolint:staticcheck // the gateway needs the capital
+	ErrUnauthorized = errors.New("Unauthorized")
 	// ErrNoSecret becomes a 5xx: with nothing to compare with, a 401 would blame the caller.
 	ErrNoSecret = errors.New("no version of the internal token can be read")
 )

@@ -68,7 +68,7 @@ func (v *visit) showDashboard(visitor session, key string) error {
 	view.Spent = min(view.Spent, quota)
 	d := &dashboard{
 		View: view, Name: visitor.Name, Key: key, Remaining: quota - view.Spent, JustReplaced: v.r.URL.Query().Has("new"),
-		Refills: month.AddDate(0, 1, 0).Format("2 January"), Chart: newChart(month, view.Daily, quota),
+		Refills: month.AddDate(0, 1, 0).Format("2\u00a0January"), Chart: newChart(month, view.Daily, quota),
 	}
 	if !view.Fetched.IsZero() {
 		d.Age = "just now"

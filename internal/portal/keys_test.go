@@ -102,7 +102,7 @@ func TestFiguresAreCachedAndOutliveThrottling(t *testing.T) {
 	v := signedIn(t)
 	v.spend(v.onlyKey(), 3)
 	v.Clock.Advance(time.Minute)
-	fixture.Contains(t, v.get("").Body, `id="spent">3<`, "fetched just now", "refills on 1 ")
+	fixture.Contains(t, v.get("").Body, `id="spent">3<`, "fetched just now", "refills on 1\u00a0")
 
 	calls := v.Record()
 	v.Clock.Advance(59 * time.Second)

@@ -74,7 +74,7 @@ func (p *Portal) Handle(ctx context.Context, event events.APIGatewayProxyRequest
 	reply, err := p.adapter.ProxyWithContext(ctx, event)
 	if err != nil {
 		// The adapter fails only on a request that it cannot parse, and that must not raise an alarm.
-		return events.APIGatewayProxyResponse{StatusCode: http.StatusBadRequest}, nil //nolint:nilerr // see above
+		return events.APIGatewayProxyResponse{StatusCode: http.StatusBadRequest}, nil
 	}
 	return reply, nil
 }

@@ -42,7 +42,7 @@ func TestCallsThatDifferInADeclaredParameterNeverShareAReply(t *testing.T) {
 		"/v1/assets/ETH/price": "min_volume_usd", "/v1/assets/BTC/ohlcv": "timeframe granularity start end base_currency",
 	} {
 		requests = append(requests, "GET "+route)
-		for _, name := range strings.Fields(parameters) {
+		for name := range strings.FieldsSeq(parameters) {
 			for _, query := range []string{"N=", "N=1", "N=2", "N=1&N=2", "N=1,2"} {
 				requests = append(requests, "GET "+route+"?"+strings.ReplaceAll(query, "N", name))
 			}

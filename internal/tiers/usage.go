@@ -2,6 +2,7 @@ package tiers
 
 import (
 	"context"
+	"maps"
 
 	"prices-api/config"
 	"prices-api/internal/keys"
@@ -36,9 +37,7 @@ func (m *Manager) Usage(ctx context.Context) (*UsageReport, error) {
 		return nil, err
 	}
 	plans := map[string]config.Tier{config.FreeTier: {PlanID: m.FreePlanID, MonthlyQuota: m.PlanQuota}}
-	for name, tier := range m.Registry.Tiers {
-		plans[name] = tier
-	}
+	maps.Copy(plans, m.Registry.Tiers)
 	rows := map[string]map[string]keys.Usage{}
 	for name, plan := range plans {
 		if rows[name], err = m.Keys.Usage(ctx, plan.PlanID, "", m.usageDays()); err != nil {
