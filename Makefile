@@ -42,7 +42,8 @@ lint:
 	golangci-lint run ./...
 
 bench: $(CDK) ## Time everything beside the TypeScript app in the folder PEER
-	$(OFFLINE) go run ./internal/bench --peer "$$PEER" $(ARGS)
+	$(OFFLINE) go run ./internal/bench --peer "$$PEER"
+	$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/cli
 
 $(CDK): package-lock.json
 	npm ci --no-audit --no-fund

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/aws/jsii-runtime-go"
+
 	"prices-api/config"
 	"prices-api/internal/lambdacode"
 	"prices-api/stacks"
@@ -26,6 +28,8 @@ func main() {
 }
 
 func synth() error {
+	defer jsii.Close()
+
 	// Asking the App for its context would start Node, and a bad config should not wait for that.
 	opts := options{ConfigDir: config.DefaultDir}
 	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("CDK_CONTEXT_JSON"), "{}")), &opts); err != nil {

@@ -26,6 +26,9 @@ func TestMain(m *testing.M) {
 	if scratch, err = os.MkdirTemp("", "stacks-test"); err != nil {
 		panic(err)
 	}
+	if err := stacks.TuneNode(); err != nil {
+		panic(err)
+	}
 	defer os.RemoveAll(scratch)
 	defer jsii.Close()
 	m.Run()
