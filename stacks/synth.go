@@ -32,7 +32,8 @@ func Synth(envs []*config.Env, waitForCode func() (lambdacode.Bundles, error)) (
 		}
 	}()
 
-	app := awscdk.NewApp(nil)
+	// Under jsii, a construct's stack trace holds nothing but jsii.
+	app := awscdk.NewApp(&awscdk.AppProps{StackTraces: jsii.Bool(false)})
 	code, err := waitForCode()
 	if err != nil {
 		return err
