@@ -73,8 +73,8 @@ type RouteSettings struct {
 	ThrottleBurst *int `yaml:"throttleBurst" jsonschema:"minimum=0,maximum=5000"`
 }
 
-// defaults holds the value of each optional field. The plan and stage limits have none.
-func defaults() Settings {
+// Defaults holds the value of each optional field. The plan and stage limits have none.
+func Defaults() Settings {
 	return Settings{
 		CacheSizeGB:         0.5,
 		AddressLimitEnabled: true,

@@ -38,7 +38,7 @@ func load(dir, only string, checkMore func(*Env, *yamlfile.File)) ([]*Env, error
 	var envs []*Env
 	var problems yamlfile.Problems
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		env := &Env{Settings: defaults(), Names: Names{name}, dir: dir, api: api}
+		env := &Env{Settings: Defaults(), Names: Names{name}, dir: dir, api: api}
 		file := yamlfile.Read(paths[name])
 		file.Decode(&env.Settings)
 		if !envName.MatchString(name) {

@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -11,12 +10,11 @@ import (
 	"prices-api/internal/yamlfile"
 )
 
-// tokenScheme is the security scheme that makes an operation internal.
-const tokenScheme = "internalToken"
-
 var (
 	verbs           = []string{"get", "head", "post", "put", "patch", "delete", "options"}
 	otherItemFields = []string{"summary", "description", "servers", "parameters"}
+	operationFields = strings.Fields("tags summary description externalDocs operationId parameters requestBody responses callbacks deprecated security servers")
+	documentFields  = strings.Fields("openapi $self $schema info jsonSchemaDialect servers paths webhooks components security tags externalDocs")
 )
 
 // A document is the user's OpenAPI file.
@@ -50,6 +48,7 @@ func readDocument(dir string) *document {
 			Fixf("start it with `openapi: 3.0.3`; convert a Swagger 2 document first")
 		return d
 	}
+	d.checkFields(d.Root, "the document", documentFields)
 	d.checkRefs(d.Root)
 	for _, path := range d.Root.Get("paths").Entries() {
 		if !strings.HasPrefix(path.Key, "x-") {
@@ -87,68 +86,25 @@ func (d *document) readPath(path yamlfile.Pair) {
 		case op.Name() == "GET "+HealthPath || op.Name() == "GET "+DocsPath:
 			d.notices = append(d.notices, fmt.Sprintf("%s:%d: the gateway answers %s itself, without a key; your handler does not see it", d.Path, op.line, op.Name()))
 		default:
+			d.checkFields(op.node, yamlfile.Quote(op.Name()), operationFields)
 			op.Access = d.access(op)
 			d.operations = append(d.operations, op)
 		}
 	}
 }
 
-func changesRoutes(field yamlfile.Pair) bool {
-	return field.Key == "parameters" || slices.Contains(verbs, field.Key)
-}
-
-// security returns the requirements that apply to an operation: its own, or else the document's.
-func (d *document) security(op operation) *yamlfile.Node {
-	if own := op.node.Get("security"); own != nil {
-		return own
-	}
-	return d.Root.Get("security")
-}
-
-// access errs towards a key: only an operation's own `security: []` makes it public.
-func (d *document) access(op operation) Access {
-	security, access := d.security(op), Keyed
-	if own := op.node.Get("security"); own != nil && own.Kind == yamlfile.List && len(own.Items) == 0 {
-		return Public
-	}
-	if security != nil && (security.Kind != yamlfile.List || slices.ContainsFunc(security.Items, isNotMap)) {
-		d.Errorf(security.Line, "the security of %s is not a list of schemes", yamlfile.Quote(op.Name())).
-			Fixf("write `security: []` for a public route, or `security: [{%s: []}]` for an internal one", tokenScheme)
-	}
-	for _, requirement := range security.Elements() {
-		for _, scheme := range requirement.Entries() {
-			if d.isTokenScheme(scheme.Key) {
-				access = Internal
-			} else if d.scheme(scheme.Key) == nil {
-				// A misspelt internalToken would otherwise open the route to every free key.
-				d.Errorf(scheme.Line, "%s uses the security scheme %s, which is not defined", yamlfile.Quote(op.Name()), yamlfile.Quote(scheme.Key)).
-					Fixf("define it under components.securitySchemes, or use %s for an internal route", tokenScheme)
-			}
+// checkFields matters because a misspelt security would open an internal route, and a misspelt parameters shorten a cache key.
+func (d *document) checkFields(node *yamlfile.Node, owner string, known []string) {
+	for _, field := range node.Pairs {
+		if !slices.Contains(known, field.Key) && !strings.HasPrefix(field.Key, "x-") {
+			d.Errorf(field.Line, "%s has %s, which is not an OpenAPI field there", owner, yamlfile.Quote(field.Key)).
+				Fixf("remove it, begin it with x-, or use the nearest field, %s", yamlfile.Nearest(field.Key, known))
 		}
 	}
-	if access == Internal && (len(security.Items) > 1 || len(security.Items[0].Pairs) > 1) {
-		d.Errorf(security.Line, "%s mixes %s with other security", yamlfile.Quote(op.Name()), tokenScheme).
-			Fixf("a route is internal or keyed, not both: keep one scheme")
-	} else if op.Verb == http.MethodOptions && access == Keyed {
-		d.Errorf(op.line, "%s needs a key, which a browser's preflight cannot send", yamlfile.Quote(op.Name())).
-			Fixf("remove it and the gateway answers preflights, or add `security: []`")
-	}
-	return access
 }
 
-func isNotMap(node *yamlfile.Node) bool { return node.Kind != yamlfile.Map }
-
-func (d *document) scheme(name string) *yamlfile.Node {
-	return d.resolve(d.Root.Get("components", "securitySchemes", name))
-}
-
-func (d *document) isTokenScheme(name string) bool {
-	return name == tokenScheme || d.isHeaderScheme(name, TokenHeader)
-}
-
-func (d *document) isHeaderScheme(name, header string) bool {
-	scheme := d.scheme(name)
-	return scheme.Get("in").String() == "header" && strings.EqualFold(scheme.Get("name").String(), header)
+func changesRoutes(field yamlfile.Pair) bool {
+	return field.Key == "parameters" || slices.Contains(verbs, field.Key)
 }
 
 func (d *document) noteBasePath() {

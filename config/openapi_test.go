@@ -72,6 +72,7 @@ func TestWhatCannotBeDeployedIsRefusedByPath(t *testing.T) {
 		"/a has trace":                              path("/a", "trace: {}"),
 		"/a has GET":                                path("/a", "GET: {}"),
 		"/a has x-amazon-apigateway-any-method":     path("/a", "x-amazon-apigateway-any-method: {}"),
+		"the nearest field, security":               path("/a", "get: {securty: [{internalToken: []}]}"),
 		"OPTIONS /a needs a key":                    path("/a", "options: {}"),
 		"internaltoken, which is not defined":       path("/a", "get: {security: [{internaltoken: []}]}"),
 		"GET /a mixes internalToken":                path("/a", "get: {security: [{internalToken: []}, {}]}"),

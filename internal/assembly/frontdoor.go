@@ -61,6 +61,9 @@ func (e *Env) FrontDoor() (*FrontDoor, error) {
 	d.readFirewall()
 	d.readMethods()
 	d.noteUnreadResources()
+	if d.Stage == nil && len(d.Methods) > 0 {
+		d.fail("%s has methods but no stage, so nothing can be called", d.Name)
+	}
 	for _, stack := range e.Stacks {
 		if stack.Transform != nil {
 			d.fail("%s has a Transform, so its template is not what would be deployed", stack.Name)

@@ -65,6 +65,9 @@ func (v *visit) showDashboard(visitor session, key string) error {
 	}
 	now, quota := v.now().UTC(), v.settings.Plan.MonthlyQuota
 	month := time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC)
+	if key != "" {
+		view.State = accounts.Working // that is newer than the cached state
+	}
 	view.Spent = min(view.Spent, quota)
 	d := &dashboard{
 		View: view, Name: visitor.Name, Key: key, Remaining: quota - view.Spent, JustReplaced: v.r.URL.Query().Has("new"),

@@ -84,8 +84,11 @@ func TestARevokedKeyCanBeReplacedWithWhatWasLeft(t *testing.T) {
 		return map[bool]faults.Fault{true: {Status: 403, Code: "AccessDeniedException"}}[strings.HasSuffix(call.Path, "/apikeys/"+key.ID)]
 	})
 	v.Clock.Advance(2 * time.Minute)
-	fixture.Contains(t, v.get("").Body, "You have no key", `value="`+key.ID+`"`)
-	fixture.Contains(t, v.replace(key).Body, "Replacements left this month: 3")
+	fixture.Contains(t, v.get("").Body, "You have no key")
+	fixture.Contains(t, v.post("/replace", "").Body, "Replacements left this month: 3")
+	restored := v.onlyKey()
+	v.post("/replace", "")
+	fixture.Equal(t, "asking again changes nothing", v.onlyKey().ID, restored.ID)
 	fixture.Equal(t, "what is left", v.spend(v.onlyKey(), 20), 8)
 }
 
@@ -144,6 +147,7 @@ func TestAtTheCap(t *testing.T) {
 }
 
 // failAt runs attempt with the portal's nth call failing, for each n and each way of failing.
+// The failure is a denial: the SDK does not retry one, and it is easily mistaken for a deleted key.
 func failAt(t *testing.T, prepare func(site) visitor, attempt, verify func(visitor)) {
 	for _, loseReply := range []bool{false, true} {
 		for _, crash := range []bool{false, true} {
@@ -157,7 +161,7 @@ func failAt(t *testing.T, prepare func(site) visitor, attempt, verify func(visit
 						return faults.Fault{}
 					}
 					struck = true
-					return faults.Fault{Status: 400, Code: "Broken", LoseReply: loseReply && calls == n}
+					return faults.Fault{Status: 403, Code: "AccessDeniedException", LoseReply: loseReply && calls == n}
 				})
 				attempt(v)
 				s.Faults.Set(nil)

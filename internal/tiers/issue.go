@@ -23,7 +23,7 @@ func (m *Manager) Issue(ctx context.Context, tierName, customer string, another 
 	if err := config.CheckSlug("customer", customer); err != nil {
 		return nil, err
 	}
-	if _, err := m.livePlan(ctx, tierName, tier); err != nil {
+	if err := m.checkServing(ctx, tierName, tier); err != nil {
 		return nil, err
 	}
 	theirs := func(r *config.KeyRecord) bool { return r.Customer == customer }

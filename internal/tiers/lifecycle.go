@@ -86,7 +86,7 @@ func (m *Manager) Move(ctx context.Context, key *KeyInfo, tierName, customer str
 	if err != nil {
 		return nil, err
 	}
-	if _, err := m.livePlan(ctx, tierName, tier); err != nil {
+	if err := m.checkServing(ctx, tierName, tier); err != nil {
 		return nil, err
 	}
 	if record.Unmarked || record.Pending {

@@ -133,6 +133,15 @@ func (m *Manager) livePlan(ctx context.Context, name string, tier config.Tier) (
 	return plan, err
 }
 
+// checkServing refuses a tier on which a key would not work.
+func (m *Manager) checkServing(ctx context.Context, name string, tier config.Tier) error {
+	plan, err := m.livePlan(ctx, name, tier)
+	if err == nil && !plan.Serves(m.Stage) {
+		err = fmt.Errorf("the plan of the tier %s is not on the stage\n  put it back with `pricesctl tier update %[1]s`", name)
+	}
+	return err
+}
+
 // DeleteTier removes a tier that no key is on.
 func (m *Manager) DeleteTier(ctx context.Context, name string) (*Change, error) {
 	tier, err := m.tier(name)

@@ -76,7 +76,7 @@ func Parse(path string, data []byte) *File {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			f.syntaxError(err)
+			f.syntaxError(err, data)
 			return f
 		}
 		node := (&builder{file: f, anchored: map[*yaml.Node]*Node{}}).build(document.Content[0], 0)
@@ -113,9 +113,12 @@ func withoutJSONOnlyEscapes(data []byte) []byte {
 
 var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func (f *File) syntaxError(err error) {
+// syntaxError quotes the line, which shows up a tab or a pasted no-break space. The parser is often one line early.
+func (f *File) syntaxError(err error, data []byte) {
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	f.Errorf(line, "not valid YAML: %s", parts[2]).
-		Fixf("look at this line and the next: save as UTF-8, indent with spaces, and put a space after each colon")
+	lines := bytes.SplitN(data, []byte("\n"), line+3)
+	near := bytes.Join(lines[min(max(line-1, 0), len(lines)):min(line+1, len(lines))], []byte("\n"))
+	f.Errorf(max(line, 1), "cannot be parsed: %s, near %s", parts[2], Quote(string(near))).
+		Fixf("save it as UTF-8, indent with spaces, put a plain space after each colon, and start comments with #")
 }

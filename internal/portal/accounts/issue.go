@@ -84,51 +84,66 @@ func (s *Service) Ensure(ctx context.Context, discordID string) error {
 // issue creates a key disabled, records it, attaches it and then enables it, so that wherever it
 // stops, no key works that the table does not know.
 func (c *change) issue(ctx context.Context) error {
-	var key keys.Key
 	if c.KeyID != "" {
-		var err error
-		if key, err = c.ownKey(c.Keys.Get(ctx, c.KeyID)); errors.Is(err, ErrNoKey) {
-			c.KeyID = ""
-		} else if err != nil {
+		key, err := c.ownKey(c.Keys.Get(ctx, c.KeyID))
+		if err == nil {
+			return c.activate(ctx, key.MarkedSuspended)
+		} else if !errors.Is(err, ErrNoKey) {
 			return err
 		}
 	}
-	if c.KeyID == "" {
-		if err := c.create(ctx); err != nil {
-			return err
-		}
+	id, err := c.create(ctx)
+	if err != nil {
+		return err
 	}
+	return c.recordAndActivate(ctx, id)
+}
+
+func (c *change) recordAndActivate(ctx context.Context, id string) error {
+	c.KeyID, c.KeyCreated = id, c.Now().Unix()
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	return c.activate(ctx, false)
+}
+
+func (c *change) activate(ctx context.Context, suspended bool) error {
 	err := c.Keys.Activate(ctx, keys.Activation{
-		KeyID: c.KeyID, PlanID: c.planID, Quota: c.Settings.Plan.MonthlyQuota, Inherited: c.Inherited, Suspended: key.MarkedSuspended,
+		KeyID: c.KeyID, PlanID: c.planID, Quota: c.Settings.Plan.MonthlyQuota, Inherited: c.Inherited, Suspended: suspended,
 	})
 	c.Active = err == nil
 	return err
 }
 
-func (c *change) create(ctx context.Context) error {
+// create makes a disabled key, for an account that has none or whose key seems to be gone.
+func (c *change) create(ctx context.Context) (id string, err error) {
 	count, err := c.Store.keyCount(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	// A key that takes a deleted one's place adds nothing to the count.
-	adds := c.KeyCreated == 0
+	// A key that takes the place of one that we deleted adds nothing to the count.
+	adds := c.KeyCreated == 0 || (c.KeyID != "" && c.Handover == nil)
 	if adds && count >= config.MaxKeys-reservedKeys {
-		return c.atCap(count)
+		return "", c.atCap(count)
 	}
 	names := config.Names{Name: c.Settings.Env}
 	name := keys.Name(names, "discord-"+strings.TrimPrefix(c.ID, accountPrefix), strings.ToLower(rand.Text()[:6]))
-	id, err := c.Keys.Create(ctx, name, "", names.KeyTags(config.IssuerPortal, config.FreeTier))
-	if keys.IsAtCap(err) {
-		return c.atCap(config.MaxKeys)
+	if id, err = c.Keys.Create(ctx, name, "", names.KeyTags(config.IssuerPortal, config.FreeTier)); keys.IsAtCap(err) {
+		return "", c.atCap(config.MaxKeys)
 	} else if err != nil {
-		return err
+		return "", err
 	}
-	c.KeyID, c.KeyCreated = id, c.Now().Unix()
 	if adds {
 		// The count is only an estimate, so failing to raise it does not cost the visitor their key.
 		c.Log.Info("created a key", "keyId", id, config.KeyCountField, count+1, "countError", c.Store.countKey(ctx))
 	}
-	return c.save(ctx)
+	// A denial means that the old key is gone only if our grants work, which the creation has just shown.
+	if c.KeyID != "" {
+		if _, err := c.ownKey(c.Keys.Get(ctx, c.KeyID)); !errors.Is(err, ErrNoKey) {
+			return "", errors.Join(errors.New("the old key may still exist"), err)
+		}
+	}
+	return id, nil
 }
 
 func (c *change) atCap(count int) error {

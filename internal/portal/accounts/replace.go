@@ -10,7 +10,7 @@ import (
 )
 
 // Replace swaps the key with this id for a new one that inherits its quota. Naming the key makes a
-// repeated request harmless. It also serves an account whose key an operator has deleted.
+// repeated request harmless. With no id, it issues a key only if the account's is gone.
 func (s *Service) Replace(ctx context.Context, discordID, keyID string) error {
 	account, err := s.Store.Account(ctx, discordID)
 	switch {
@@ -18,10 +18,10 @@ func (s *Service) Replace(ctx context.Context, discordID, keyID string) error {
 		return err
 	case !account.Active:
 		return s.exclusively(ctx, account, (*change).issue)
-	case account.KeyID != keyID:
+	case account.KeyID != keyID && keyID != "":
 		return nil
 	}
-	return s.exclusively(ctx, account, (*change).replace)
+	return s.exclusively(ctx, account, func(c *change, ctx context.Context) error { return c.replace(ctx, keyID == "") })
 }
 
 // replacementsLeft does not count a replacement that is under way against itself.
@@ -33,12 +33,12 @@ func (s *Service) replacementsLeft(account *Account) int {
 	return max(left, 0)
 }
 
-func (c *change) replace(ctx context.Context) error {
+func (c *change) replace(ctx context.Context, onlyIfGone bool) error {
 	key, err := c.ownKey(c.Keys.Get(ctx, c.KeyID))
 	gone := errors.Is(err, ErrNoKey)
 	switch {
 	case gone:
-	case err != nil:
+	case err != nil || onlyIfGone:
 		return err
 	case !key.Enabled:
 		return ErrSuspended
@@ -49,21 +49,32 @@ func (c *change) replace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !gone {
-		if c.Handover == nil {
-			c.Replacements = c.Keys.Spending(c.Keys.SpentThisMonth(c.Replacements) + 1)
-		}
-		c.Handover = &handover
-		// The old key goes first: it may have leaked, and two keys must never work at once.
-		if err := c.save(ctx); err != nil {
+	if gone {
+		id, err := c.create(ctx)
+		if err != nil {
 			return err
 		}
-		if err := c.Keys.Delete(ctx, c.KeyID); err != nil {
-			return err
-		}
+		c.inherit(handover)
+		return c.recordAndActivate(ctx, id)
 	}
-	c.KeyID, c.Active, c.Handover, c.Inherited, c.EarlierDaily = "", false, nil, handover.Spending, handover.Daily
+	if c.Handover == nil {
+		c.Replacements = c.Keys.Spending(c.Keys.SpentThisMonth(c.Replacements) + 1)
+	}
+	c.Handover = &handover
+	if err := c.save(ctx); err != nil {
+		return err
+	}
+	// The old key goes first: it may have leaked, and two keys must never work at once.
+	if err := c.Keys.Delete(ctx, c.KeyID); err != nil {
+		return err
+	}
+	c.inherit(handover)
 	return c.issue(ctx)
+}
+
+// inherit leaves the account with no key, and with what the next one takes over.
+func (c *change) inherit(handover Handover) {
+	c.KeyID, c.Active, c.Handover, c.Inherited, c.EarlierDaily = "", false, nil, handover.Spending, handover.Daily
 }
 
 // handover works out what the key has spent, and never takes a missing row to mean nothing.
