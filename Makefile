@@ -15,15 +15,16 @@ OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_C
 .PHONY: synth test race sandbox diff deploy generate lint bench
 
 synth: $(CDK) ## Write cdk.out, for ENV or for every environment
-	$(OFFLINE) $(CDK) synth --quiet --context "configDir=$$CONFIG" $${ENV:+--context "env=$$ENV"}
+	@$(OFFLINE) $(CDK) synth --quiet --context "configDir=$$CONFIG" $${ENV:+--context "env=$$ENV"}
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test
-	$(OFFLINE) go test -count=1 ./...
+	@$(OFFLINE) go test -count=1 ./...
 
 sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
-	$(OFFLINE) go run ./cmd/sandbox --assembly cdk.out --env "$$ENV" $${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
+	@go build -o .build/sandbox ./cmd/sandbox
+	@exec env $(OFFLINE) .build/sandbox --assembly cdk.out --env "$$ENV" $${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
 
 diff: $(CDK) ## Compare ENV with the git ref BASE, without credentials
 	@$(OFFLINE) scripts/diff
@@ -32,18 +33,18 @@ deploy: $(CDK) ## Check the impact on ENV, deploy it and smoke-test it
 	@scripts/deploy
 
 generate: ## Rewrite the golden templates, the editor schema and the generated docs
-	$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
+	@$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
 
 race: ## Run the concurrency tests under the race detector, which needs a C compiler
-	$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/portal
+	@$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/portal
 
 lint:
 	go vet ./...
 	golangci-lint run ./...
 
 bench: $(CDK) ## Time everything beside the TypeScript app in the folder PEER
-	$(OFFLINE) go run ./internal/bench --peer "$$PEER"
-	$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/cli
+	@$(OFFLINE) go run ./internal/bench --peer "$$PEER"
+	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/cli
 
 $(CDK): package-lock.json
 	npm ci --no-audit --no-fund
