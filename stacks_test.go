@@ -138,9 +138,31 @@ func TestAHundredRoutesNeedNoMorePermissions(t *testing.T) {
 	if fixed := len(s.API.Resource.Stack.Resources) - len(s.Methods) - len(s.Paths) + cdkMetadata; fixed+config.MaxRouteResources > stackLimit {
 		t.Errorf("%d fixed resources leave less room than config.MaxRouteResources", fixed)
 	}
-	if size := len(s.text(t, s.gateway)); size > 800_000 {
-		t.Errorf("the template has %d bytes, too near CloudFormation's 1 MB", size)
+	checkSizeEstimate(t, s)
+}
+
+func checkSizeEstimate(t *testing.T, s synthesis) {
+	const templateLimit = 1_000_000
+	allowed := templateLimit - config.MaxRouteBytes
+	for _, route := range s.config.Routes {
+		allowed += route.TemplateBytes()
 	}
+	if size := len(s.text(t, s.gateway)); size > allowed {
+		t.Errorf("the template has %d bytes, but config reckons on at most %d", size, allowed)
+	}
+}
+
+func TestLongPathsAndManyParametersFitTheEstimate(t *testing.T) {
+	var edits []fixture.Edit
+	for i := range 20 {
+		path := fmt.Sprintf("/v1/%s%d/{id}", strings.Repeat("long", 35), i)
+		var parameters []string
+		for j := range 30 {
+			parameters = append(parameters, fmt.Sprintf("{name: parameter_%d, in: query}", j))
+		}
+		edits = append(edits, fixture.Route("GET "+path, "cacheTtlSeconds: 1"), fixture.Path(path, "get: {security: [], parameters: ["+strings.Join(parameters, ",")+"]}"))
+	}
+	checkSizeEstimate(t, production(t, edits...))
 }
 
 func TestRoutesGoLiveOnlyOnceTheyMayInvoke(t *testing.T) {

@@ -31,7 +31,8 @@ func (e *Env) Example(access Access) (Example, bool) {
 		if target != route.Path {
 			cost++
 		}
-		if ok && (best.Route == "" || cost < bestCost) {
+		const longest = 500 // it goes in the portal's environment, which Lambda limits
+		if ok && len(target) <= longest && (best.Route == "" || cost < bestCost) {
 			best, bestCost = Example{route.Name(), target, route.CacheTTL}, cost
 		}
 	}

@@ -66,7 +66,7 @@ func envFiles(dir, only string) (map[string]string, error) {
 	folder := filepath.Join(dir, "envs")
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n  a configuration folder holds openapi.yaml and envs/<name>.yaml", err)
+		return nil, fmt.Errorf("%w\n  name the folder that holds openapi.yaml and envs/, with --config or -c configDir=", err)
 	}
 	paths := map[string]string{}
 	for _, entry := range entries {

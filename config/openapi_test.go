@@ -87,6 +87,15 @@ func TestWhatCannotBeDeployedIsRefusedByPath(t *testing.T) {
 	}
 }
 
+func TestRoutesMustFitInATemplate(t *testing.T) {
+	fixture.Equal(t, "a hundred more routes", refusal(t, fixture.ManyRoutes(100)), "")
+	var parameters strings.Builder
+	for i := range 9000 {
+		fmt.Fprintf(&parameters, "{name: parameter%d, in: query},", i)
+	}
+	fixture.Contains(t, refusal(t, path("/a", "get: {parameters: ["+parameters.String()+"]}"), fixture.Route("GET /a", "cacheTtlSeconds: 1")), "GET /a does not fit")
+}
+
 func TestARefNeverReachesTheNetwork(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the $ref was fetched") }))
 	defer server.Close()

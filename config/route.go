@@ -112,6 +112,7 @@ func (e *Env) resolveRoutes(file *yamlfile.File) {
 		}
 	}
 	e.Routes = withPreflights(e.Routes)
+	e.checkTemplateSize(file)
 }
 
 func (e *Env) resolveRoute(file *yamlfile.File, op operation) Route {

@@ -1,7 +1,9 @@
 package stacks
 
 import (
+	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,49 +15,62 @@ import (
 // usually just /v1, and carves out the keyless routes that share one.
 func onKeyedRoute(env *config.Env) statement {
 	keyed := env.RoutesWith(config.Keyed)
-	var prefixes []string
-	for _, route := range keyed {
-		if prefix := firstLiteralSegment(route.Path); !slices.Contains(prefixes, prefix) {
-			prefixes = append(prefixes, prefix)
-		}
-	}
-	var included []statement
-	for _, prefix := range prefixes {
-		included = append(included, match(requestPath, startsWith, "/"+env.Name+prefix))
-	}
-	if included == nil {
+	if len(keyed) == 0 {
 		return nil
+	}
+	prefixes := map[string]bool{}
+	for _, route := range keyed {
+		prefixes[prefixPattern(route)] = true
 	}
 
 	excluded := []statement{match(requestVerb, exactly, http.MethodOptions)}
+	pathsByVerb := map[string][]string{}
 	for _, route := range env.Routes {
-		own := firstLiteralSegment(route.Path)
-		sharesPrefix := own == "" || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(own, prefix) })
-		if route.Access != config.Keyed && route.Verb != http.MethodOptions && sharesPrefix {
-			excluded = append(excluded, onRoute(env, route, keyed))
+		sharesPrefix := prefixes[prefixPattern(route)] || prefixes[anyPrefix] || prefixPattern(route) == anyPrefix
+		if route.Access == config.Keyed || route.Verb == http.MethodOptions || !sharesPrefix {
+			continue
+		}
+		// The gateway prefers a keyed /v1/assets to a public /v1/{page}, and so must we.
+		if preferred := slices.DeleteFunc(slices.Clone(keyed), func(k config.Route) bool { return !route.Covers(k) }); len(preferred) > 0 {
+			excluded = append(excluded, allOf(match(requestVerb, exactly, route.Verb), onPaths(env, wholePaths(route)), not(onPaths(env, wholePaths(preferred...)))))
+		} else {
+			pathsByVerb[route.Verb] = append(pathsByVerb[route.Verb], wholePaths(route)...)
 		}
 	}
-	return allOf(anyOf(included...), not(anyOf(excluded...)))
+	for _, verb := range slices.Sorted(maps.Keys(pathsByVerb)) {
+		excluded = append(excluded, allOf(match(requestVerb, exactly, verb), onPaths(env, pathsByVerb[verb])))
+	}
+	return allOf(onPaths(env, slices.Sorted(maps.Keys(prefixes))), not(anyOf(excluded...)))
 }
 
-// onRoute matches a route, less the more specific ones that the gateway would prefer to it.
-func onRoute(env *config.Env, route config.Route, others []config.Route) statement {
-	onPath := func(r config.Route) statement {
-		return matchPattern(requestPath, "^/"+env.Name+config.PathPattern(r.Path)+"$")
+const anyPrefix = "(/|$)"
+
+// prefixPattern matches everything under a route's first segment, if that is fixed text.
+func prefixPattern(route config.Route) string {
+	if segments := config.Segments(route.Path); len(segments) > 0 && !config.IsVariable(segments[0]) {
+		return "/" + regexp.QuoteMeta(segments[0]) + anyPrefix
 	}
-	parts := []statement{match(requestVerb, exactly, route.Verb), onPath(route)}
-	for _, other := range others {
-		if route.Covers(other) {
-			parts = append(parts, not(onPath(other)))
+	return anyPrefix
+}
+
+func wholePaths(routes ...config.Route) (patterns []string) {
+	for _, route := range routes {
+		patterns = append(patterns, config.PathPattern(route.Path)+"$")
+	}
+	return patterns
+}
+
+// onPaths matches any of the patterns after the stage, in as few statements as WAF's limit on their length allows.
+func onPaths(env *config.Env, patterns []string) statement {
+	const longest = 200
+	expression := func(some []string) string { return "^/" + env.Name + "(" + strings.Join(some, "|") + ")" }
+	var statements []statement
+	for len(patterns) > 0 {
+		count := 1
+		for count < len(patterns) && len(expression(patterns[:count+1])) <= longest {
+			count++
 		}
+		statements, patterns = append(statements, matchPattern(requestPath, expression(patterns[:count]))), patterns[count:]
 	}
-	return allOf(parts...)
-}
-
-// firstLiteralSegment returns "/v1" for /v1/assets, and "" if the path does not begin with fixed text.
-func firstLiteralSegment(path string) string {
-	if segments := config.Segments(path); len(segments) > 0 && !config.IsVariable(segments[0]) {
-		return "/" + segments[0]
-	}
-	return ""
+	return anyOf(statements...)
 }

@@ -82,6 +82,8 @@ func fixedReply(method *awsapigateway.MethodOptions, status, body string, header
 		reply.ResponseTemplates = asJSON(body)
 	}
 	return awsapigateway.NewMockIntegration(&awsapigateway.IntegrationOptions{
+		// Otherwise any other Content-Type gets a 500, and a stranger could set off the 5xx alarm.
+		PassthroughBehavior:  awsapigateway.PassthroughBehavior_NEVER,
 		RequestTemplates:     asJSON(`{"statusCode":200}`),
 		IntegrationResponses: &[]*awsapigateway.IntegrationResponse{reply},
 	})

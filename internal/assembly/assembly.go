@@ -3,6 +3,7 @@ package assembly
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func Open(dir, only string) ([]*Env, error) {
 		envs[parts[1]].Stacks = append(envs[parts[1]].Stacks, stack)
 	}
 	if len(envs) == 0 {
-		return nil, fmt.Errorf("%s holds no stack called Prices-%s-…\n  run `make synth` for that environment", dir, only)
+		return nil, fmt.Errorf("%s holds no stack called Prices-%s-*\n  run `make synth` for that environment", dir, cmp.Or(only, "*"))
 	}
 	return slices.SortedFunc(maps.Values(envs), func(a, b *Env) int { return strings.Compare(a.Name, b.Name) }), nil
 }

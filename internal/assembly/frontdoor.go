@@ -93,10 +93,12 @@ func readAll[T any, P interface {
 			continue
 		}
 		properties := new(T)
-		strict := json.NewDecoder(bytes.NewReader(resolved))
-		strict.DisallowUnknownFields()
+		decoder := json.NewDecoder(bytes.NewReader(resolved))
+		if resource.decidesRequests() {
+			decoder.DisallowUnknownFields()
+		}
 		// The decoder goes on past an unknown field, so the known ones are filled in either way.
-		if err := strict.Decode(properties); err != nil {
+		if err := decoder.Decode(properties); err != nil {
 			if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 				d.unmodelled(resource, "the property %s", field)
 			} else {
@@ -122,12 +124,15 @@ func atMostOne[T any](d *FrontDoor, all map[string]*T) (one *T) {
 	return one
 }
 
+func (r *Resource) decidesRequests() bool {
+	return strings.HasPrefix(r.Type, "AWS::ApiGateway") || strings.HasPrefix(r.Type, "AWS::WAF") || strings.HasPrefix(r.Type, "AWS::CloudFront::")
+}
+
 // noteUnreadResources flags gateway and firewall resources, such as a custom domain, that nothing above read.
 func (d *FrontDoor) noteUnreadResources() {
 	for _, r := range d.Resources() {
-		onPath := strings.HasPrefix(r.Type, "AWS::ApiGateway") || strings.HasPrefix(r.Type, "AWS::WAF") || strings.HasPrefix(r.Type, "AWS::CloudFront::")
 		harmless := r.Type == "AWS::ApiGateway::Deployment" || r.Type == "AWS::ApiGateway::Account"
-		if onPath && !harmless && !d.read[r.Type] {
+		if r.decidesRequests() && !harmless && !d.read[r.Type] {
 			d.unmodelled(r, "the resource type %s", r.Type)
 		}
 	}

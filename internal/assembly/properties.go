@@ -3,7 +3,7 @@ package assembly
 import "prices-api/internal/waf"
 
 // The types below list the properties that we model, under CloudFormation's names.
-// A property that is not here is reported as unmodelled; one typed as ignored changes no request.
+// On a gateway or firewall resource, any other is reported as unmodelled. One typed as ignored changes no request.
 type ignored = any
 
 // origin ties typed properties to the resource that they came from.
@@ -66,8 +66,10 @@ type Integration struct {
 	Type, URI            string
 	CacheKeyParameters   []string
 	IntegrationResponses []Response
+	RequestTemplates     map[string]string
+	PassthroughBehavior  string
 
-	IntegrationHTTPMethod, RequestTemplates ignored
+	IntegrationHTTPMethod ignored
 }
 
 // A Response is a reply that the gateway makes up itself.
@@ -132,12 +134,7 @@ type Function struct {
 	Environment                  struct{ Variables map[string]string }
 	ReservedConcurrentExecutions *int
 	Timeout                      int
-	Code                         struct {
-		S3Key             string
-		S3Bucket, ZipFile ignored
-	}
-
-	FunctionName, Architectures, Description, Handler, LoggingConfig, MemorySize, Role, Runtime, Tags, TracingConfig ignored
+	Code                         struct{ S3Key string }
 }
 
 type permission struct {
@@ -164,12 +161,10 @@ type Secret struct {
 		PasswordLength     int
 		ExcludePunctuation bool
 	}
-	Name, Description, KmsKeyID, Tags ignored
 }
 
 // A Parameter is an AWS::SSM::Parameter.
 type Parameter struct {
 	origin
-	Name, Value                   string
-	Type, Description, Tier, Tags ignored
+	Name, Value string
 }

@@ -210,6 +210,18 @@ func (s *Stack) Exports() map[string]any {
 	return exports
 }
 
+// Export returns what a stack exports under a name, with the account left out, or "" if it exports no such thing.
+func (e *Env) Export(stack *Stack, name string) string {
+	value, exported := stack.Exports()[name]
+	if resolved, err := (&resolver{env: e}).value(stack, value, 0); err == nil {
+		value = resolved
+	}
+	if !exported {
+		return ""
+	}
+	return strings.ReplaceAll(fmt.Sprint(value), stack.AccountID(), "")
+}
+
 // Imports returns the names of the exports that the stack uses.
 func (s *Stack) Imports() map[string]bool {
 	imports := map[string]bool{}

@@ -81,12 +81,12 @@ func (o *operator) leftOver() []int {
 
 func TestLoadTestUsesItsOwnPlanAndNamesTheLayer(t *testing.T) {
 	const route = "GET /v1/assets"
-	o := newOperator(t, fixture.Setting(route, "ThrottlingRateLimit", "0.001"), fixture.Setting(route, "ThrottlingBurstLimit", "53"),
+	o := newOperator(t, fixture.Setting(route, "ThrottlingRateLimit", "0.001"), fixture.Setting(route, "ThrottlingBurstLimit", "15"),
 		fixture.Property("AWS::WAFv2::WebACL", "Rules.0.Statement.RateBasedStatement.Limit", "10"))
 	var report loadtest.Report
 	fixture.Must(t, json.Unmarshal([]byte(o.must("loadtest --rate 100 --duration 1s --path /v1/assets --json")), &report))
 	succeeded, throttled := report.Outcomes[loadtest.Succeeded], report.Outcomes["refused by the method throttle or the account's"]
-	if succeeded < 20 || throttled == 0 || succeeded+throttled != report.Requests || report.Latency.Max <= 0 || report.Plan != "prices-production-loadtest" {
+	if succeeded < 5 || throttled == 0 || succeeded+throttled != report.Requests || report.Latency.Max <= 0 || report.Plan != "prices-production-loadtest" {
 		t.Errorf("report: %+v", report)
 	}
 	fixture.Equal(t, "plans and keys left over", o.leftOver(), []int{0, 0})

@@ -114,6 +114,8 @@ func TestEveryFinding(t *testing.T) {
 		{property("ApiHandlerFunction", "ReservedConcurrentExecutions", "5"), "concurrency-lowered"},
 
 		{dropExport, "route-broken export-dropped"},
+		{property("ApiHandlerFunction", "FunctionName", `"renamed"`), "export-dropped"},
+		{replace(`"DeletionPolicy":"RetainExceptOnCreate"`, `"DeletionPolicy":"Delete"`), "not-retained"},
 		{property("Apiv1oraclesassetidentifierB4", "PathPart", `"{id}"`), "variable-renamed"},
 		{rename("ApiGatewayIdParam"), "name-moved deleted"},
 		{rename("Apiv1assetsBC"), "name-moved"},
@@ -160,10 +162,11 @@ func TestHarmlessEdits(t *testing.T) {
 		{File: fixture.Document, Pattern: `  /v1/backfill/status:\n(    .*\n)*`}, fixture.Path("/v1/backfill/status", "get: {}"),
 	}
 	for name, after := range map[string]string{
-		"nothing":          fixture.Assembly(t),
-		"reordered routes": fixture.Assembly(t, moveOneRoute...),
-		"new code":         fixture.Mutate(t, fixture.Assembly(t), property("ApiHandlerFunction", "Code.S3Key", `"new.zip"`)),
-		"a real handler":   base(t),
+		"nothing":                fixture.Assembly(t),
+		"reordered routes":       fixture.Assembly(t, moveOneRoute...),
+		"new code":               fixture.Mutate(t, fixture.Assembly(t), property("ApiHandlerFunction", "Code.S3Key", `"new.zip"`)),
+		"a handler with a layer": fixture.Mutate(t, fixture.Assembly(t), property("ApiHandlerFunction", "Layers", `["arn"]`)),
+		"a real handler":         base(t),
 		"new routes, higher limits, an account and no cache": fixture.Assembly(t,
 			fixture.Path("/v1/new/{id}", "get: {}, delete: {}"), fixture.Path("/status", "get: {security: []}"),
 			fixture.Set("selfServicePlanRateLimit", "2"), fixture.Set("apiGatewayThrottleRate", "300"), fixture.Set("addressLimitPerMinute", "600"),

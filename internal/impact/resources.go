@@ -49,7 +49,7 @@ func (c *comparison) checkExports() {
 		imports := importer.Imports()
 		for _, old := range c.before.Stacks {
 			for _, name := range slices.Sorted(maps.Keys(old.Exports())) {
-				if now := c.after.Stack(old.Name); imports[name] && now != nil && !reflect.DeepEqual(now.Exports()[name], old.Exports()[name]) {
+				if now := c.after.Stack(old.Name); imports[name] && now != nil && c.after.Export(now, name) != c.before.Export(old, name) {
 					c.add(BreaksDeploy, "export-dropped", name, "The export %s is dropped or changed while %s imports it, so the deploy fails.", name, importer.Name)
 				}
 			}
@@ -89,16 +89,21 @@ func (c *comparison) checkResources() {
 		if heir := named[old.Type+name]; name != "" && heir != nil && heir != now {
 			c.nameMoves(name, old, heir)
 		}
+		if now != nil && isRetained(old) && !isRetained(now) {
+			c.add(Unprotected, "not-retained", old.ID, "%s would no longer outlive its stack.", old.ID)
+		}
 		if !c.explained[old] && !slices.Contains(stateless, old.Type) {
 			c.checkStateful(old, now)
 		}
 	}
 }
 
+func isRetained(r *assembly.Resource) bool { return strings.HasPrefix(r.DeletionPolicy, "Retain") }
+
 func (c *comparison) checkStateful(old, now *assembly.Resource) {
 	what := strings.TrimSpace(old.Type + " " + old.ID + " " + old.FixedName())
 	fate := "What it holds is lost."
-	if strings.HasPrefix(old.DeletionPolicy, "Retain") {
+	if isRetained(old) {
 		fate = "The old one is retained, but nothing uses it any more."
 	}
 	if now == nil {

@@ -1,7 +1,9 @@
 package lambdacode
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,7 +21,8 @@ func (b *Build) bundle(env *config.Env, program config.Program, binaries string)
 	case program == config.APIDocs:
 		document, err = env.PublishedDocument()
 	case program == config.Custom && env.Handler.Kind == config.GoPackage:
-		binary = filepath.Join(binaries, env.Function(program))
+		// It is named for its package, so that two synths at once cannot take each other's.
+		binary = filepath.Join(binaries, fmt.Sprintf("handler-%.8x", sha256.Sum256([]byte(env.Handler.Path))))
 		err = b.goBuild(env.Handler.Path, binary, ".")
 	case program == config.Custom:
 		return prebuilt(env.Handler, folder)
@@ -32,28 +35,27 @@ func (b *Build) bundle(env *config.Env, program config.Program, binaries string)
 
 // pack makes a bundle of a binary and, if there is one, the published document.
 func pack(folder, binary string, document []byte) (Bundle, error) {
-	bootstrap := filepath.Join(folder, config.Bootstrap)
-	if err := os.Mkdir(folder, 0o755); err != nil {
-		return Bundle{}, err
-	}
-	// A hard link pins these very bytes without copying them.
-	if err := os.Link(binary, bootstrap); err != nil {
-		return Bundle{}, err
-	}
-	if document != nil {
-		if err := os.WriteFile(filepath.Join(folder, config.PublishedFile), document, 0o644); err != nil {
-			return Bundle{}, err
-		}
-	}
-	file, err := os.Open(bootstrap)
+	code, err := os.Open(binary)
 	if err != nil {
 		return Bundle{}, err
 	}
-	defer file.Close()
+	defer code.Close()
 	hash := sha256.New()
-	hash.Write(document)
-	_, err = io.Copy(hash, file)
+	err = errors.Join(os.Mkdir(folder, 0o755), install(filepath.Join(folder, config.Bootstrap), io.TeeReader(code, hash)))
+	if document != nil {
+		err = errors.Join(err, install(filepath.Join(folder, config.PublishedFile), io.TeeReader(bytes.NewReader(document), hash)))
+	}
 	return Bundle{Path: folder, Hash: fmt.Sprintf("%x", hash.Sum(nil))}, err
+}
+
+// install sets the mode outright: Lambda runs as another user, so a strict umask would lock it out.
+func install(path string, contents io.Reader) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, contents)
+	return errors.Join(err, file.Chmod(0o755), file.Close())
 }
 
 // prebuilt uses the user's code where it is, unless its bootstrap has lost the executable bit,

@@ -44,7 +44,7 @@ func (v *visit) identify(code, verifier string) (session, error) {
 	ctx, cancel := context.WithTimeout(v.r.Context(), discordTimeout)
 	defer cancel()
 	token, err := oauth.Exchange(ctx, code, oauth2.VerifierOption(verifier))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && (refusal.ErrorCode == "invalid_grant" || refusal.ErrorCode == "invalid_request") {
 		return session{}, errSignInExpired
 	} else if ok {
 		// The library's own message quotes the reply, which could hold a token.

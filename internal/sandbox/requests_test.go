@@ -100,6 +100,13 @@ func TestASecretStoreOutageIs5xx(t *testing.T) {
 	fixture.Equal(t, "recovered", s.Call(snapshot, token(s.InternalToken)).Outcome(), "200")
 }
 
+func TestAStrangerCannotCauseA5xxOnAMock(t *testing.T) {
+	s := stopped(t)
+	for _, request := range []string{"GET /health", "OPTIONS /v1/assets"} {
+		fixture.Equal(t, request, s.Call(request, sandboxtest.Header{"Content-Type", "text/plain"}).Outcome(), "415 bad_request")
+	}
+}
+
 func TestAWrongTemplateMisbehavesHereToo(t *testing.T) {
 	for name, c := range map[string]struct {
 		mutation fixture.Mutation

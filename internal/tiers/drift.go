@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"prices-api/config"
 	"prices-api/internal/keys"
@@ -126,9 +125,7 @@ func (c *driftCheck) checkRecorded(ctx context.Context, key keys.Key, record *co
 // checkUnrecorded judges by tags and name, unless deep lets it ask.
 func (c *driftCheck) checkUnrecorded(ctx context.Context, key keys.Key, deep bool) error {
 	ours := key.Env == c.Name
-	// Keys from before tagging can only be told apart by name.
-	namedForAnother := strings.HasPrefix(key.Name, "prices-") && !strings.HasPrefix(key.Name, c.Resource(""))
-	suspect := (ours && key.Tier != config.FreeTier) || (key.Env == "" && !namedForAnother && key.ID != c.StackKeyID)
+	suspect := (ours && key.Tier != config.FreeTier) || (key.Env == "" && !c.isAnothers(key) && key.ID != c.StackKeyID)
 	fix := adoptCommand(key.ID) + " --as CUSTOMER"
 	if !deep {
 		if suspect && !ours {

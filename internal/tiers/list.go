@@ -36,6 +36,14 @@ func (m *Manager) describe(key keys.Key, record *config.KeyRecord) *KeyInfo {
 	return info
 }
 
+// isAnothers goes by name only for a key that has no tags.
+func (m *Manager) isAnothers(key keys.Key) bool {
+	if key.Env != "" {
+		return key.Env != m.Name
+	}
+	return strings.HasPrefix(key.Name, "prices-") && !strings.HasPrefix(key.Name, m.Resource(""))
+}
+
 // describeAll keeps the keys that are this environment's, or that belong to none.
 func (m *Manager) describeAll(all []keys.Key) []*KeyInfo {
 	records := map[string]*config.KeyRecord{}
@@ -44,7 +52,7 @@ func (m *Manager) describeAll(all []keys.Key) []*KeyInfo {
 	}
 	list := []*KeyInfo{}
 	for _, key := range all {
-		if key.Env == m.Name || key.Env == "" || records[key.ID] != nil {
+		if !m.isAnothers(key) || records[key.ID] != nil {
 			list = append(list, m.describe(key, records[key.ID]))
 		}
 	}
@@ -75,8 +83,8 @@ func (m *Manager) find(ctx context.Context, which string, eligible func(*KeyInfo
 		key, err := m.Keys.Get(ctx, which)
 		record := m.recordOf(which)
 		switch {
-		case err == nil && key.Env != "" && key.Env != m.Name && record == nil:
-			return nil, fmt.Errorf("the key %s belongs to the environment %s, not %s", which, yamlfile.Quote(key.Env), m.Name)
+		case err == nil && m.isAnothers(key) && record == nil:
+			return nil, fmt.Errorf("the key %s (%s) belongs to another environment than %s", which, yamlfile.Quote(key.Name), m.Name)
 		case err == nil:
 			return m.describe(key, record), nil
 		case !keys.IsNotFound(err):

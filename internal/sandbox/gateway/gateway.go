@@ -3,12 +3,14 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log"
 	"maps"
+	"mime"
 	"net"
 	"net/http"
 	"strings"
@@ -81,9 +83,10 @@ type reply struct {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
-	r := &request{Request: raw, address: raw.Header.Get(AddressHeader)}
-	if r.address == "" {
-		r.address, _, _ = net.SplitHostPort(raw.RemoteAddr)
+	r := &request{Request: raw}
+	r.address, _, _ = net.SplitHostPort(raw.RemoteAddr)
+	if chosen := net.ParseIP(raw.Header.Get(AddressHeader)); chosen != nil {
+		r.address = chosen.String()
 	}
 	answer, outcome := g.decide(r)
 
@@ -146,7 +149,7 @@ func (g *Gateway) admit(r *request) (verdict keyservice.Verdict) {
 
 func (g *Gateway) answer(r *request) (answer *reply, outcome string) {
 	if r.method.mock != nil {
-		return r.method.mock, "answered by the gateway"
+		return g.mock(r)
 	}
 	if r.method.cacheTTL == 0 {
 		return g.invoke(r)
@@ -160,4 +163,16 @@ func (g *Gateway) answer(r *request) (answer *reply, outcome string) {
 		g.cache.put(key, answer, len(answer.body), g.Now().Add(r.method.cacheTTL))
 	}
 	return answer, outcome
+}
+
+// mock needs a request template for the request's media type, since that is where a mock's status comes from.
+func (g *Gateway) mock(r *request) (answer *reply, outcome string) {
+	mediaType, _, _ := mime.ParseMediaType(cmp.Or(r.Header.Get("Content-Type"), "application/json"))
+	switch integration := r.method.Integration; {
+	case integration.RequestTemplates[mediaType] != "":
+		return r.method.mock, "answered by the gateway"
+	case integration.PassthroughBehavior == "NEVER":
+		return g.refusals[unsupportedMedia], "refused by the mock, for its Content-Type"
+	}
+	return g.refusals[misconfigured], "failed: the mock has no template for its Content-Type"
 }

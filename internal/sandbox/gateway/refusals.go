@@ -20,6 +20,7 @@ const (
 	accessDenied      = "ACCESS_DENIED"
 	filtered          = "WAF_FILTERED"
 	tooLarge          = "REQUEST_TOO_LARGE"
+	unsupportedMedia  = "UNSUPPORTED_MEDIA_TYPE"
 	authorizerFailure = "AUTHORIZER_FAILURE"
 	misconfigured     = "API_CONFIGURATION_ERROR"
 	functionFailure   = "DEFAULT_5XX"
@@ -35,6 +36,7 @@ var awsRefusals = map[string]*reply{
 	accessDenied:      messageReply(403, "User is not authorized to access this resource"),
 	filtered:          messageReply(403, "Forbidden"),
 	tooLarge:          messageReply(413, "Request Too Long"),
+	unsupportedMedia:  messageReply(415, "Unsupported Media Type"),
 	authorizerFailure: messageReply(500, "Internal server error"),
 	misconfigured:     messageReply(500, "Internal server error"),
 	functionFailure:   messageReply(502, "Internal server error"),
