@@ -81,6 +81,7 @@ func TestEveryStatedLimitIsInConfig(t *testing.T) {
 	for _, path := range pages(t) {
 		texts[path] = notOurLimits.ReplaceAllString(fixture.Read(t, path), "")
 	}
+	delete(texts, "docs/performance.md") // its rates are measurements
 	for where, text := range texts {
 		for _, stated := range statedLimit.FindAllString(text, -1) {
 			if stated[0] != '$' && !slices.Contains(statedLimit.FindAllString(real, -1), sameUnits.Replace(stated)) {
