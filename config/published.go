@@ -119,13 +119,13 @@ func (d *document) keyScheme() string {
 
 func (e *Env) limitsText() string {
 	var text strings.Builder
-	text.WriteString(fmt.Sprintf("## Limits\n\nA self-service key may send %s.", e.PlanLimits()))
+	fmt.Fprintf(&text, "## Limits\n\nA self-service key may send %s.", e.PlanLimits())
 	if e.AddressLimitEnabled {
-		text.WriteString(fmt.Sprintf(" One address may send %s a minute.", Figure(e.AddressLimit)))
+		fmt.Fprintf(&text, " One address may send %s a minute.", Figure(e.AddressLimit))
 	}
 	text.WriteString(" Each route also has a limit that all callers share; `x-limits` lists them.\n\n## Refusals\n\n")
 	for _, refusal := range e.Refusals() {
-		text.WriteString(fmt.Sprintf("- `%s` (%s): %s\n", refusal.Code, refusal.statusLabel(), refusal.Message))
+		fmt.Fprintf(&text, "- `%s` (%s): %s\n", refusal.Code, refusal.statusLabel(), refusal.Message)
 	}
 	return text.String()
 }
