@@ -37,6 +37,11 @@ func TestOnlyAuthorizedCallsCountAsInternal(t *testing.T) {
 	fixture.Contains(t, s.Stage.AccessLogSetting.Format, `"principal":"$context.authorizer.principalId"`, `"status":"$context.status"`)
 }
 
+func TestASurgeCountsEveryAnonymousReplyAndNoRefusal(t *testing.T) {
+	s := production(t)
+	s.has(t, s.gateway, "AWS::Logs::MetricFilter", object{"FilterPattern": `{ $.keyId = "-" && $.principal = "-" && $.refusal = "-" }`})
+}
+
 func TestDashboardSplitsRefusalsByCause(t *testing.T) {
 	s := production(t)
 	fixture.Contains(t, s.resolved(t, "AWS::CloudWatch::Dashboard"), "address_limited", "rate_limited", "quota_exceeded", "invalid_api_key", "unauthorized")

@@ -26,9 +26,9 @@ var (
 	internalThrottledMetric = logMetric{
 		name: "InternalThrottled", pattern: `{ $.status = "429" && $.principal = "` + config.InternalPrincipal + `" }`,
 	}
-	// Refusals are left out, or a stranger's 401s could page the operator.
+	// Preflights count, since they are billed. Refusals are left out, or a stranger's 401s could page the operator.
 	publicRequestsMetric = logMetric{
-		name: "PublicRequests", pattern: `{ $.keyId = "-" && $.principal = "-" && $.refusal = "-" && $.verb != "OPTIONS" }`,
+		name: "PublicRequests", pattern: `{ $.keyId = "-" && $.principal = "-" && $.refusal = "-" }`,
 	}
 	keyCountMetric = logMetric{
 		name: "KeyCount", pattern: `{ $.` + config.KeyCountField + ` >= 0 }`, value: "$." + config.KeyCountField,
