@@ -33,7 +33,7 @@ func (d *document) cacheKey(op operation) (key []string, refusal string) {
 			}
 		}
 	}
-	for _, name := range pathVariables(op.Path) {
+	for _, name := range PathVariables(op.Path) {
 		key = append(key, "path."+name)
 	}
 	for _, list := range []*yamlfile.Node{op.item.Get("parameters"), op.node.Get("parameters")} {

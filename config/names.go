@@ -33,6 +33,9 @@ func (n Names) ComputeStack() string { return "Prices-" + n.Name + "-Compute" }
 // GatewayStack holds the API and everything that limits it.
 func (n Names) GatewayStack() string { return "Prices-" + n.Name + "-ApiGateway" }
 
+// APIName is the REST API's, which its metrics are filed under.
+func (n Names) APIName() string { return n.Resource("api") }
+
 // Plan is the self-service usage plan.
 func (n Names) Plan() string { return "pricing-api-free-" + n.Name }
 

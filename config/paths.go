@@ -42,7 +42,8 @@ func IsGreedy(segment string) bool { return strings.HasSuffix(segment, "+}") }
 // VariableName returns the name in a {variable} or {variable+}.
 func VariableName(segment string) string { return strings.Trim(segment, "{+}") }
 
-func pathVariables(route string) (names []string) {
+// PathVariables returns the names of a path's variables, in order.
+func PathVariables(route string) (names []string) {
 	for _, segment := range Segments(route) {
 		if IsVariable(segment) {
 			names = append(names, VariableName(segment))
@@ -106,7 +107,7 @@ func (d *document) checkPaths() {
 }
 
 func pathFault(op operation) (fault, fix string) {
-	segments, names := Segments(op.Path), pathVariables(op.Path)
+	segments, names := Segments(op.Path), PathVariables(op.Path)
 	switch {
 	case !strings.HasPrefix(op.Path, "/"):
 		return "does not start with a slash", "add one"

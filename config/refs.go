@@ -49,16 +49,16 @@ func (d *document) checkRefs(node *yamlfile.Node) {
 		d.checkRefs(item)
 	}
 	for _, pair := range node.Pairs {
-		switch ref := yamlfile.Quote(pair.Value.Text); {
+		switch ref := pair.Value.Text; {
 		case pair.Key == "example":
 		case pair.Key != "$ref" || pair.Value.Kind == yamlfile.Map:
 			d.checkRefs(pair.Value)
 		case pair.Value.Kind != yamlfile.Scalar:
 			d.Errorf(pair.Line, "$ref has no target").Fixf("put the target in quotes: YAML reads an unquoted # as a comment")
-		case !strings.HasPrefix(pair.Value.Text, "#"):
-			d.Errorf(pair.Line, "$ref %s points outside this file", ref).Fixf("bundle the document into one file; other files and URLs are never read")
+		case !strings.HasPrefix(ref, "#"):
+			d.Errorf(pair.Line, "$ref %s points outside this file", yamlfile.Quote(ref)).Fixf("bundle the document into one file; other files and URLs are never read")
 		case d.resolve(node) == nil:
-			d.Errorf(pair.Line, "$ref %s leads nowhere, or in a circle", ref).Fixf("point it at something that this file defines")
+			d.Errorf(pair.Line, "$ref %s leads nowhere, or in a circle", yamlfile.Quote(ref)).Fixf("point it at something that this file defines")
 		}
 	}
 }

@@ -52,7 +52,7 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		stage.CacheClusterSize = jsii.String(yamlfile.Decimal(env.CacheSizeGB))
 	}
 	api := awsapigateway.NewRestApi(stack, jsii.String("Api"), &awsapigateway.RestApiProps{
-		RestApiName:   jsii.String(env.Resource("api")),
+		RestApiName:   jsii.String(env.APIName()),
 		EndpointTypes: &[]awsapigateway.EndpointType{awsapigateway.EndpointType_REGIONAL},
 		DeployOptions: stage,
 		// An account has one logging role per region, and the last environment deployed sets it.

@@ -58,7 +58,7 @@ func (m logMetric) in(env *config.Env) series {
 }
 
 func gatewaySeries(env *config.Env, name string) series {
-	return series{namespace: "AWS/ApiGateway", name: name, dimensions: map[string]string{"ApiName": env.Resource("api"), "Stage": env.Name}}
+	return series{namespace: "AWS/ApiGateway", name: name, dimensions: map[string]string{"ApiName": env.APIName(), "Stage": env.Name}}
 }
 
 func functionSeries(env *config.Env, program config.Program, name string) series {

@@ -213,11 +213,11 @@ func (s *Stack) Exports() map[string]any {
 // Export returns what a stack exports under a name, with the account left out, or "" if it exports no such thing.
 func (e *Env) Export(stack *Stack, name string) string {
 	value, exported := stack.Exports()[name]
-	if resolved, err := (&resolver{env: e}).value(stack, value, 0); err == nil {
-		value = resolved
-	}
 	if !exported {
 		return ""
+	}
+	if resolved, err := (&resolver{env: e}).value(stack, value, 0); err == nil {
+		value = resolved
 	}
 	return strings.ReplaceAll(fmt.Sprint(value), stack.AccountID(), "")
 }

@@ -21,21 +21,6 @@ func (a *app) key() *cobra.Command {
 	return command
 }
 
-type finder = func(*tiers.Manager, context.Context, string) (*tiers.KeyInfo, error)
-
-var anyKey, keyToSucceed finder = (*tiers.Manager).Find, (*tiers.Manager).FindToSucceed
-
-// onKey finds the key that the first argument names.
-func onKey[T any](find finder, run func(context.Context, *tiers.Manager, *tiers.KeyInfo, []string) (T, error)) func(context.Context, *tiers.Manager, []string) (T, error) {
-	return func(ctx context.Context, m *tiers.Manager, args []string) (none T, _ error) {
-		key, err := find(m, ctx, args[0])
-		if err != nil {
-			return none, err
-		}
-		return run(ctx, m, key, args[1:])
-	}
-}
-
 func (a *app) keyIssue() *cobra.Command {
 	var customer string
 	var another bool
@@ -57,7 +42,11 @@ func (a *app) keyRotate() *cobra.Command {
 		Use: "rotate KEY", Short: "Issue a successor with the key's remaining quota; both work until --finish", Args: arguments(1),
 		Example: "  pricesctl key rotate a1b2c3d4e5 --env production\n  pricesctl key rotate a1b2c3d4e5 --finish --env production",
 	}
-	a.changing(command, onKey(keyToSucceed, func(ctx context.Context, m *tiers.Manager, key *tiers.KeyInfo, _ []string) (*tiers.Change, error) {
+	a.changing(command, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
+		key, err := m.FindToSucceed(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
 		switch {
 		case finish:
 			return m.FinishRotation(ctx, key)
@@ -65,7 +54,7 @@ func (a *app) keyRotate() *cobra.Command {
 			return m.Rotate(ctx, key, &remaining)
 		}
 		return m.Rotate(ctx, key, nil)
-	}))
+	})
 	command.Flags().BoolVar(&finish, "finish", false, "delete the older key; KEY may be either one")
 	command.Flags().Var(wholeNumber{&remaining}, "remaining", "the quota left this month, when AWS has no figure")
 	command.MarkFlagsMutuallyExclusive("finish", "remaining")
@@ -101,9 +90,13 @@ func (a *app) keyMove() *cobra.Command {
 	command := a.changing(&cobra.Command{
 		Use: "move KEY TIER", Short: "Put a key on another manual tier; a free key's holder gets a new key", Args: arguments(2),
 		Example: "  pricesctl key move a1b2c3d4e5 gold --env production",
-	}, onKey(keyToSucceed, func(ctx context.Context, m *tiers.Manager, key *tiers.KeyInfo, rest []string) (*tiers.Change, error) {
-		return m.Move(ctx, key, rest[0], customer)
-	}))
+	}, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
+		key, err := m.FindToSucceed(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
+		return m.Move(ctx, key, args[1], customer)
+	})
 	command.Flags().StringVar(&customer, "customer", "", "who a free key's holder is to be recorded as")
 	return command
 }
@@ -111,7 +104,11 @@ func (a *app) keyMove() *cobra.Command {
 func (a *app) keyRevoke() *cobra.Command {
 	return a.changing(&cobra.Command{
 		Use: "revoke KEY", Short: "Delete a key for good", Args: arguments(1), Example: "  pricesctl key revoke a1b2c3d4e5 --env production",
-	}, onKey(anyKey, func(_ context.Context, m *tiers.Manager, key *tiers.KeyInfo, _ []string) (*tiers.Change, error) {
+	}, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
+		key, err := m.Find(ctx, args[0])
+		if err != nil {
+			return nil, err
+		}
 		return m.Revoke(key)
-	}))
+	})
 }

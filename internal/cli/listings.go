@@ -51,13 +51,14 @@ func (a *app) keyList() *cobra.Command {
 }
 
 func (a *app) keyShow() *cobra.Command {
-	show := onKey(anyKey, func(ctx context.Context, m *tiers.Manager, key *tiers.KeyInfo, _ []string) (tiers.KeyDetail, error) {
-		return m.Show(ctx, key)
-	})
 	return a.withJSON(a.reading(&cobra.Command{
 		Use: "show KEY", Short: "Show a key's plan and usage, without its value", Args: arguments(1), Example: "  pricesctl key show acme --env production",
 	}, func(ctx context.Context, m *tiers.Manager, args []string) error {
-		k, err := show(ctx, m, args)
+		key, err := m.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		k, err := m.Show(ctx, key)
 		if err != nil {
 			return err
 		}
@@ -80,21 +81,21 @@ func optional(figure *int, absent string) string {
 }
 
 func (a *app) keyReveal() *cobra.Command {
-	reveal := onKey(anyKey, func(ctx context.Context, m *tiers.Manager, key *tiers.KeyInfo, _ []string) (_ tiers.Outcome, err error) {
-		_, value, err := m.Keys.Reveal(ctx, key.ID)
-		return tiers.Outcome{KeyInfo: key, Value: value}, err
-	})
 	return a.withJSON(a.reading(&cobra.Command{
 		Use: "reveal KEY", Short: "Print a key's value", Args: arguments(1), Example: "  pricesctl key reveal a1b2c3d4e5 --env production",
 	}, func(ctx context.Context, m *tiers.Manager, args []string) error {
-		key, err := reveal(ctx, m, args)
+		key, err := m.Find(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		_, value, err := m.Keys.Reveal(ctx, key.ID)
 		if err != nil {
 			return err
 		}
 		if a.json {
-			return a.printJSON(key)
+			return a.printJSON(tiers.Outcome{KeyInfo: key, Value: value})
 		}
-		return a.print(key.Value + "\n")
+		return a.print(value + "\n")
 	}))
 }
 

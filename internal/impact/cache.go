@@ -11,9 +11,8 @@ import (
 )
 
 func (c *comparison) checkCaches() {
-	before := byShape(c.before)
 	for _, now := range c.after.Methods {
-		old, ttl := before[shape(now)], c.after.CacheTTL(now)
+		old, ttl := c.beforeByShape[shape(now)], c.after.CacheTTL(now)
 		oldTTL := 0
 		if old != nil {
 			oldTTL = c.before.CacheTTL(old)
@@ -50,10 +49,8 @@ func isPathParameter(parameter string) bool { return strings.HasPrefix(parameter
 
 func declared(m *assembly.Method) []string {
 	parameters := slices.Sorted(maps.Keys(m.RequestParameters))
-	for _, segment := range config.Segments(m.Path) {
-		if config.IsVariable(segment) {
-			parameters = append(parameters, pathParameter+config.VariableName(segment))
-		}
+	for _, name := range config.PathVariables(m.Path) {
+		parameters = append(parameters, pathParameter+name)
 	}
 	return parameters
 }

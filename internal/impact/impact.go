@@ -98,6 +98,8 @@ type comparison struct {
 	before, after *assembly.FrontDoor
 	findings      []Finding
 	explained     map[*assembly.Resource]bool // gone or changed, and already reported in plainer words
+
+	beforeByShape, afterByShape map[string]*assembly.Method
 }
 
 func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
@@ -108,6 +110,7 @@ func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
 	if c.after, err = after.FrontDoor(); err != nil {
 		return nil, err
 	}
+	c.beforeByShape, c.afterByShape = byShape(c.before), byShape(c.after)
 	if len(before.Stacks) == 0 {
 		c.add(Note, "first-deploy", "", "Nothing is deployed yet, so no caller is affected.")
 	}

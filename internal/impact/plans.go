@@ -13,11 +13,9 @@ import (
 func (c *comparison) checkAPI() {
 	before, after := c.before, c.after
 	if before.API != nil && after.Counterpart(before.API.Resource) == nil {
-		c.explained[before.API.Resource] = true
 		c.add(CutOff, "api-replaced", before.API.Resource.ID, "The API is replaced or removed. Its URL stops working, and every manual tier is stranded.")
 	}
 	if before.Stage != nil && (after.Counterpart(before.Stage.Resource) == nil || after.Stage.StageName != before.Stage.StageName) {
-		c.explained[before.Stage.Resource] = true
 		c.add(CutOff, "stage-replaced", before.Stage.StageName, "The stage %s is replaced or removed, which strands every key issued at run time.", before.Stage.StageName)
 	}
 }

@@ -28,9 +28,8 @@ func shape(m *assembly.Method) string { return m.HTTPMethod + config.PathPattern
 // keptRoutes yields each method that is on both sides, as it was and as it will be.
 func (c *comparison) keptRoutes() iter.Seq2[*assembly.Method, *assembly.Method] {
 	return func(yield func(old, now *assembly.Method) bool) {
-		after := byShape(c.after)
 		for _, old := range c.before.Methods {
-			if now := after[shape(old)]; now != nil && !yield(old, now) {
+			if now := c.afterByShape[shape(old)]; now != nil && !yield(old, now) {
 				return
 			}
 		}
@@ -43,17 +42,16 @@ func isPreflight(m *assembly.Method) bool {
 }
 
 func (c *comparison) checkRoutes() {
-	before, after := byShape(c.before), byShape(c.after)
 	for _, old := range c.before.Methods {
 		stillCalledByBrowsers := func(m *assembly.Method) bool { return m.Path == old.Path && !m.IsAuthorized() }
-		if after[shape(old)] == nil && (!isPreflight(old) || slices.ContainsFunc(c.after.Methods, stillCalledByBrowsers)) {
+		if c.afterByShape[shape(old)] == nil && (!isPreflight(old) || slices.ContainsFunc(c.after.Methods, stillCalledByBrowsers)) {
 			c.add(CutOff, "route-removed", old.Name(), "%s is removed.", old.Name())
 		}
 	}
 	var added []string
 	for _, now := range c.after.Methods {
-		old := before[shape(now)]
-		if old == nil && !isPreflight(now) && len(before) > 0 {
+		old := c.beforeByShape[shape(now)]
+		if old == nil && !isPreflight(now) && len(c.before.Methods) > 0 {
 			added = append(added, fmt.Sprintf("%s (%s)", now.Name(), accessOf(now)))
 		}
 		if !c.after.MayInvoke(now) && (old == nil || c.before.MayInvoke(old)) {
@@ -124,11 +122,11 @@ type throttleChange struct {
 }
 
 func (c *comparison) checkThrottles() {
-	routes, before := map[throttleChange][]string{}, byShape(c.before)
+	routes := map[throttleChange][]string{}
 	for _, now := range c.after.Methods {
 		change := throttleChange{}
 		change.is, change.isStated = now.Setting.Throttle()
-		old := before[shape(now)]
+		old := c.beforeByShape[shape(now)]
 		if old != nil {
 			change.was, change.wasStated = old.Setting.Throttle()
 		}

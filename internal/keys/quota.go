@@ -27,6 +27,12 @@ func (u Usage) Used(days int) (sum int) {
 // Today is the date in UTC. AWS does not document the zone of its quotas, and we assume that one.
 func (c *Client) Today() time.Time { return c.now().UTC().Truncate(24 * time.Hour) }
 
+// MonthStart is when the quota last refilled.
+func (c *Client) MonthStart() time.Time {
+	today := c.Today()
+	return today.AddDate(0, 0, 1-today.Day())
+}
+
 // Usage returns the rows of the last so many days, by key id, for one key or for every key on a plan.
 func (c *Client) Usage(ctx context.Context, planID, keyID string, days int) (map[string]Usage, error) {
 	input := &apigateway.GetUsageInput{
@@ -70,9 +76,12 @@ func (c *Client) Spending(spent int) config.Spending {
 	return config.Spending{Month: c.Today().Format("2006-01"), Spent: spent}
 }
 
+// IsThisMonth reports whether spending still counts against the quota.
+func (c *Client) IsThisMonth(s config.Spending) bool { return s.Month == c.Spending(0).Month }
+
 // SpentThisMonth is 0 for another month's spending, since the quota has refilled.
 func (c *Client) SpentThisMonth(s config.Spending) int {
-	if s != c.Spending(s.Spent) {
+	if !c.IsThisMonth(s) {
 		return 0
 	}
 	return s.Spent
@@ -90,7 +99,6 @@ const assumedLag = time.Hour
 // SpentAtMost stands in for Spent when there is no row, which can mean an unused key or a busy one whose
 // figures lag. It assumes the worst: that the key ran flat out for as long as it could have gone unseen.
 func (c *Client) SpentAtMost(created time.Time, limits config.PlanLimits, known config.Spending) config.Spending {
-	monthStart := c.Today().AddDate(0, 0, 1-c.Today().Day())
-	unseen := max(min(c.now().Sub(created), c.now().Sub(monthStart), assumedLag), 0)
+	unseen := max(min(c.now().Sub(created), c.now().Sub(c.MonthStart()), assumedLag), 0)
 	return c.Spending(c.SpentThisMonth(known) + limits.Burst + int(limits.Rate*unseen.Seconds()))
 }

@@ -78,8 +78,9 @@ func (t *Test) attack(ctx context.Context, key, token string) (*Report, error) {
 	var all, succeeded vegeta.Metrics
 	send(ctx, target, t.Rate, t.Duration, func(result *vegeta.Result) {
 		all.Add(result)
-		report.Outcomes[outcome(result)]++
-		if outcome(result) == Succeeded {
+		what := outcome(result)
+		report.Outcomes[what]++
+		if what == Succeeded {
 			succeeded.Add(result)
 		}
 		t.Keys.Progress("requests", 1)

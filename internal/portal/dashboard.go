@@ -63,8 +63,7 @@ func (v *visit) showDashboard(visitor session, key string) error {
 	if err != nil {
 		return err
 	}
-	now, quota := v.now().UTC(), v.settings.Plan.MonthlyQuota
-	month := time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC)
+	now, month, quota := v.now(), v.accounts.Keys.MonthStart(), v.settings.Plan.MonthlyQuota
 	if key != "" {
 		view.State = accounts.Working // that is newer than the cached state
 	}

@@ -31,8 +31,7 @@ func forwardTo(backend string) (gateway.Handler, error) {
 			return reply, err
 		}
 		defer response.Body.Close()
-		const lambdaLimit = 6 << 20
-		body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, lambdaLimit))
+		body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, gateway.MaxBody))
 		return events.APIGatewayProxyResponse{StatusCode: response.StatusCode, MultiValueHeaders: response.Header, Body: string(body)}, err
 	}, nil
 }

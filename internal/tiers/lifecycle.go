@@ -20,12 +20,15 @@ func (m *Manager) SetSuspended(targets []*KeyInfo, suspended bool) *Change {
 	}
 	change.Apply = effect(func(ctx context.Context) error {
 		// The registry goes first, so that an interrupted suspension shows up as drift.
+		recorded := false
 		for _, key := range targets {
 			if key.record != nil {
-				key.record.Suspended = suspended
-				if err := m.save(); err != nil {
-					return err
-				}
+				key.record.Suspended, recorded = suspended, true
+			}
+		}
+		if recorded {
+			if err := m.save(); err != nil {
+				return err
 			}
 		}
 		for _, key := range targets {

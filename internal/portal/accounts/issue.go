@@ -135,7 +135,8 @@ func (c *change) create(ctx context.Context) (id string, err error) {
 	}
 	if adds {
 		// The count is only an estimate, so failing to raise it does not cost the visitor their key.
-		c.Log.Info("created a key", "keyId", id, config.KeyCountField, count+1, "countError", c.Store.countKey(ctx))
+		countErr := c.Store.countKey(ctx)
+		c.Log.Info("created a key", "keyId", id, config.KeyCountField, count+1, "countError", countErr)
 	}
 	// A denial means that the old key is gone only if our grants work, which the creation has just shown.
 	if c.KeyID != "" {

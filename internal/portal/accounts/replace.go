@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"prices-api/config"
 	"prices-api/internal/keys"
 )
 
@@ -100,14 +99,10 @@ func (c *change) handover(ctx context.Context, gone bool) (Handover, error) {
 // summarise adds a key's row for this month to what the account's earlier keys used.
 func (s *Service) summarise(account *Account, row keys.Usage) Handover {
 	daily := append([]int(nil), row.Daily...)
-	if s.isThisMonth(account.Inherited) {
+	if s.Keys.IsThisMonth(account.Inherited) {
 		for i := range min(len(daily), len(account.EarlierDaily)) {
 			daily[i] += account.EarlierDaily[i]
 		}
 	}
 	return Handover{s.Keys.Spent(row, s.Settings.Plan.MonthlyQuota, account.Inherited), daily}
-}
-
-func (s *Service) isThisMonth(spending config.Spending) bool {
-	return spending.Month == s.Keys.Spending(0).Month
 }

@@ -50,11 +50,11 @@ func (s *Service) figures(ctx context.Context, account *Account) (figures, error
 	var stored figures
 	id := figuresPrefix + strings.TrimPrefix(account.ID, accountPrefix)
 	err := s.Store.get(ctx, id, &stored)
-	if stored.KeyID == account.KeyID && s.isThisMonth(stored.Spending) {
+	if stored.KeyID == account.KeyID && s.Keys.IsThisMonth(stored.Spending) {
 		return stored, err
 	}
 	blank := figures{Item: Item{id, format}, KeyID: account.KeyID, State: Working, Handover: Handover{Spending: s.Keys.Spending(0)}}
-	if s.isThisMonth(account.Inherited) {
+	if s.Keys.IsThisMonth(account.Inherited) {
 		blank.Handover = Handover{account.Inherited, account.EarlierDaily}
 	}
 	return blank, err

@@ -15,14 +15,14 @@ import (
 	"prices-api/config"
 )
 
-// maxBody is Lambda's limit on an event.
-const maxBody = 6 << 20
+// MaxBody is Lambda's limit on an event, and on a reply.
+const MaxBody = 6 << 20
 
 func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 	function := r.method.function
 	name := function.Resource.PhysicalID()
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody+1))
-	if err != nil || len(body) > maxBody {
+	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
+	if err != nil || len(body) > MaxBody {
 		return g.refusals[tooLarge], "refused: the body is too large"
 	}
 
