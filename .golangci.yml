@@ -21,7 +21,11 @@ formatters:
   enable:
     - gofmt
     - goimports
+    - golines
   settings:
+    golines:
+      max-len: 120
+      reformat-tags: false
     goimports:
       local-prefixes:
         - prices-api

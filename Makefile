@@ -36,15 +36,16 @@ generate: ## Rewrite the golden templates, the editor schema and the generated d
 	@$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
 
 race: ## Run the concurrency tests under the race detector, which needs a C compiler
-	@$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/portal
+	@$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/lambda/portal
 
-lint:
+lint: $(CDK) ## Check the code's style, and the docs
 	go vet ./...
 	golangci-lint run ./...
+	@$(OFFLINE) CHECK_PROSE=1 go test -count=1 -run 'Generated|Prose' ./...
 
 bench: $(CDK) ## Time everything beside the TypeScript app in the folder PEER
 	@$(OFFLINE) go run ./internal/bench --peer "$$PEER"
-	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/cli
+	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/ctl
 
 $(CDK): package-lock.json
 	npm ci --no-audit --no-fund

@@ -1,12 +1,8 @@
-// The prices API as a CDK app: two stacks for each environment in config/envs.
+// The API as a CDK app: two stacks for each environment in config/envs.
 package main
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"os"
-
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
@@ -14,36 +10,25 @@ import (
 	"prices-api/stacks"
 )
 
-// options are the values given with `cdk -c name=value`.
-type options struct {
-	Env       string `json:"env"`
-	ConfigDir string `json:"configDir"`
-}
+func main() { stacks.Main(synth) }
 
-func main() {
-	if err := synth(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func synth() error {
-	defer jsii.Close()
-
-	// Asking the App for its context would start Node, and a bad config should not wait for that.
-	opts := options{ConfigDir: config.DefaultDir}
-	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("CDK_CONTEXT_JSON"), "{}")), &opts); err != nil {
-		return fmt.Errorf("reading the CDK context: %w", err)
-	}
-	envs, err := config.Check(opts.ConfigDir, opts.Env)
+func synth(envs []*config.Env, build *lambdacode.Build) error {
+	// Under jsii, a construct's stack trace holds nothing but jsii.
+	app := awscdk.NewApp(&awscdk.AppProps{StackTraces: jsii.Bool(false)})
+	// Node has started by now, while the code was building.
+	code, err := build.Wait()
 	if err != nil {
 		return err
 	}
-	for _, notice := range config.Notices(envs) {
-		fmt.Fprintln(os.Stderr, "note:", notice)
+	for _, env := range envs {
+		addStacks(app, env, code)
 	}
+	app.Synth(nil)
+	return nil
+}
 
-	build := lambdacode.Start(envs)
-	defer build.Close()
-	return stacks.Synth(envs, build.Wait)
+// addStacks is the place for your own CDK. docs/extending.md has an example.
+func addStacks(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
+	compute := stacks.NewCompute(app, env, code)
+	stacks.NewGateway(app, env, compute)
 }

@@ -17,8 +17,18 @@ func TestAddressLimit(t *testing.T) {
 	rate, refusal := rule.Statement.RateBasedStatement, rule.Action.Block.CustomResponse
 	fixture.Equal(t, "rate", fmt.Sprint(rate.Limit, rate.EvaluationWindowSec, " ", rate.AggregateKeyType), "300 60 IP")
 	fixture.Equal(t, "status", refusal.ResponseCode, 429)
-	fixture.Contains(t, fmt.Sprint(refusal.ResponseHeaders), "{Retry-After 60}", "{Access-Control-Allow-Origin *}", "{Access-Control-Expose-Headers Retry-After}")
-	fixture.Contains(t, s.Firewall.CustomResponseBodies[refusal.CustomResponseBodyKey].Content, `{"code":"address_limited","message":"`)
+	fixture.Contains(
+		t,
+		fmt.Sprint(refusal.ResponseHeaders),
+		"{Retry-After 60}",
+		"{Access-Control-Allow-Origin *}",
+		"{Access-Control-Expose-Headers Retry-After}",
+	)
+	fixture.Contains(
+		t,
+		s.Firewall.CustomResponseBodies[refusal.CustomResponseBodyKey].Content,
+		`{"code":"address_limited","message":"`,
+	)
 	fixture.Contains(t, fmt.Sprint(fixture.Find(t, s.FrontDoor, "FirewallAssociation").DependsOn), s.Stage.Resource.ID)
 
 	fixture.Contains(t, s.resolved(t, "AWS::WAFv2::WebACL"), `{"NotStatement":{"Statement":{"ByteMatchStatement":{`+
@@ -58,7 +68,9 @@ func TestWhichRuleCountsARequest(t *testing.T) {
 		verb, path, _ := strings.Cut(c.request, " ")
 		var limits []int
 		for _, check := range checks {
-			if check.Applies(&waf.Request{Verb: verb, Path: "/production" + path, Header: http.Header{c.header: {c.value}}}) {
+			if check.Applies(
+				&waf.Request{Verb: verb, Path: "/production" + path, Header: http.Header{c.header: {c.value}}},
+			) {
 				limits = append(limits, check.Limit)
 			}
 		}
@@ -77,12 +89,17 @@ func TestFirewallAndAuthorizerAcceptTheSameTokens(t *testing.T) {
 		for _, version := range []string{"v1", "v2"} {
 			name, want := "prices/production/internal-token/"+version, strings.Contains(versions, version)
 			secret := s.Secrets[name]
-			fixture.Equal(t, versions+": "+version+" in the firewall, authorizer, its grant and ApiGateway's secrets", []bool{
-				strings.Contains(s.resolved(t, "AWS::WAFv2::WebACL"), name),
-				strings.Contains(fmt.Sprint(s.TokenSecrets()), name),
-				strings.Contains(s.resolved(t, "AuthorizerRoleDefaultPolicy"), "secret:"+name+"-??????"),
-				secret != nil && secret.Resource.Stack == s.Firewall.Resource.Stack,
-			}, []bool{want, want, want, want})
+			fixture.Equal(
+				t,
+				versions+": "+version+" in the firewall, authorizer, its grant and ApiGateway's secrets",
+				[]bool{
+					strings.Contains(s.resolved(t, "AWS::WAFv2::WebACL"), name),
+					strings.Contains(fmt.Sprint(s.TokenSecrets()), name),
+					strings.Contains(s.resolved(t, "AuthorizerRoleDefaultPolicy"), "secret:"+name+"-??????"),
+					secret != nil && secret.Resource.Stack == s.Firewall.Resource.Stack,
+				},
+				[]bool{want, want, want, want},
+			)
 		}
 	}
 }
@@ -94,28 +111,45 @@ func TestNoSecretCanBeSeen(t *testing.T) {
 		fixture.Equal(t, name+" is generated", secret.GenerateSecretString != nil, name != "prices/production/discord")
 	}
 	fixture.Lacks(t, s.text(t, s.compute), "{{resolve:")
-	fixture.Lacks(t, s.text(t, s.gateway), `"SampledRequestsEnabled": true`, `"DataTraceEnabled": true`, "LoggingConfiguration")
-	for _, resource := range s.Resources() {
+	fixture.Lacks(
+		t,
+		s.text(t, s.gateway),
+		`"SampledRequestsEnabled": true`,
+		`"DataTraceEnabled": true`,
+		"LoggingConfiguration",
+	)
+	for _, resource := range s.Env.Resources() {
 		if resource.Type != "AWS::WAFv2::WebACL" {
 			fixture.Lacks(t, fmt.Sprint(resource.Properties), "{{resolve:")
 		}
 	}
-	fixture.Lacks(t, fmt.Sprint(s.API.Resource.Stack.Outputs), "resolve:", "InternalToken")
+	fixture.Lacks(t, fmt.Sprint(s.API.Resource.Stack.Template.Outputs), "resolve:", "InternalToken")
 }
 
 func TestRefusalsShareOneShape(t *testing.T) {
 	got := map[string]string{}
 	for _, r := range assembly.Sorted(production(t).Responses) {
-		code, message, _ := strings.Cut(strings.TrimPrefix(r.ResponseTemplates["application/json"], `{"code":"`), `","message":"`)
-		got[r.ResponseType] = strings.Join(strings.Fields(r.StatusCode+" "+code+" "+r.ResponseParameters["gatewayresponse.header.Retry-After"]), " ")
+		code, message, _ := strings.Cut(
+			strings.TrimPrefix(r.ResponseTemplates["application/json"], `{"code":"`),
+			`","message":"`,
+		)
+		got[r.ResponseType] = strings.Join(
+			strings.Fields(r.StatusCode+" "+code+" "+r.ResponseParameters["gatewayresponse.header.Retry-After"]),
+			" ",
+		)
 		fixture.Equal(t, "CORS", r.ResponseParameters["gatewayresponse.header.Access-Control-Allow-Origin"], "'*'")
 		fixture.Equal(t, code+" says monthly", strings.Contains(message, "monthly"), code == "quota_exceeded")
 	}
 	fixture.Equal(t, "refusals", got, map[string]string{
-		"THROTTLED": "429 rate_limited '1'", "QUOTA_EXCEEDED": "429 quota_exceeded", "INVALID_API_KEY": "403 invalid_api_key",
-		"UNAUTHORIZED": "401 unauthorized", "ACCESS_DENIED": "401 unauthorized",
-		"MISSING_AUTHENTICATION_TOKEN": "404 not_found", "RESOURCE_NOT_FOUND": "404 not_found",
-		"DEFAULT_4XX": "bad_request", "DEFAULT_5XX": "server_error",
+		"THROTTLED":                    "429 rate_limited '1'",
+		"QUOTA_EXCEEDED":               "429 quota_exceeded",
+		"INVALID_API_KEY":              "403 invalid_api_key",
+		"UNAUTHORIZED":                 "401 unauthorized",
+		"ACCESS_DENIED":                "401 unauthorized",
+		"MISSING_AUTHENTICATION_TOKEN": "404 not_found",
+		"RESOURCE_NOT_FOUND":           "404 not_found",
+		"DEFAULT_4XX":                  "bad_request",
+		"DEFAULT_5XX":                  "server_error",
 	})
 }
 
@@ -124,7 +158,13 @@ func TestPreflight(t *testing.T) {
 	m := s.method(t, "OPTIONS /v1/prices/batch")
 	throttle, _ := m.Setting.Throttle()
 	fixture.Equal(t, "key and rate", fmt.Sprint(m.APIKeyRequired, throttle.Rate), "false 200")
-	fixture.Contains(t, fmt.Sprint(m.Integration.IntegrationResponses), "Max-Age:'7200'", "Allow-Methods:'OPTIONS,POST'", "Allow-Headers:'x-api-key,")
+	fixture.Contains(
+		t,
+		fmt.Sprint(m.Integration.IntegrationResponses),
+		"Max-Age:'7200'",
+		"Allow-Methods:'OPTIONS,POST'",
+		"Allow-Headers:'x-api-key,",
+	)
 	for _, m := range s.Methods {
 		fixture.Lacks(t, m.Name(), "OPTIONS /internal", "OPTIONS /portal")
 	}

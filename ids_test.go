@@ -9,7 +9,10 @@ import (
 
 // pinnedIDs must never change. CloudFormation takes a new logical id for a new resource.
 var pinnedIDs = []struct{ id, reason string }{
-	{"ApiUsagePlanDBBE8AB1", "keys issued at run time are attached to the plan, and a new plan would hold none of them"},
+	{
+		"ApiUsagePlanDBBE8AB1",
+		"keys issued at run time are attached to the plan, and a new plan would hold none of them",
+	},
 	{"ApiF70053CD", "the API's id is in every caller's URL, and manual tiers are attached to it"},
 	{"ApiDeploymentStageproductionA7298FD9", "every plan is attached to the stage, and its name can exist only once"},
 	{"ApiSelfServiceApiKey90815276", "a new key has a new value"},
@@ -29,7 +32,7 @@ var pinnedIDs = []struct{ id, reason string }{
 
 func TestPinnedLogicalIDs(t *testing.T) {
 	present := map[string]bool{}
-	for _, resource := range production(t).Resources() {
+	for _, resource := range production(t).Env.Resources() {
 		present[resource.ID] = true
 	}
 	for _, pin := range pinnedIDs {
@@ -42,8 +45,8 @@ func TestPinnedLogicalIDs(t *testing.T) {
 func TestUpgradeFromThePartnerPlanRemovesOnlyItsKey(t *testing.T) {
 	partner, upgraded := fixture.FrontDoor(t, fixture.Partner(t)), production(t)
 	var removed []string
-	for _, old := range partner.Resources() {
-		switch now := upgraded.Counterpart(old); {
+	for _, old := range partner.Env.Resources() {
+		switch now := upgraded.Env.Counterpart(old); {
 		case now != nil:
 			fixture.Equal(t, old.ID+" keeps its name", now.FixedName(), old.FixedName())
 		case old.Type != "AWS::Lambda::Permission" && old.Type != "AWS::ApiGateway::Deployment":
@@ -60,8 +63,8 @@ func TestEveryVariantHasThePartnersOneExport(t *testing.T) {
 	partner := fixture.FrontDoor(t, fixture.Partner(t))
 	for _, edits := range [][]fixture.Edit{nil, everythingOff, everythingOn, rotated} {
 		s := production(t, edits...)
-		fixture.Equal(t, "exports", s.Stack(compute).Exports(), partner.Stack(compute).Exports())
-		fixture.Equal(t, "imports", s.Stack(gateway).Imports(), partner.Stack(gateway).Imports())
-		fixture.Equal(t, "gateway exports", len(s.Stack(gateway).Exports()), 0)
+		fixture.Equal(t, "exports", s.Env.Stack(compute).Exports(), partner.Env.Stack(compute).Exports())
+		fixture.Equal(t, "imports", s.Env.Stack(gateway).Imports(), partner.Env.Stack(gateway).Imports())
+		fixture.Equal(t, "gateway exports", len(s.Env.Stack(gateway).Exports()), 0)
 	}
 }

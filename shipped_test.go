@@ -1,78 +1,58 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/jsii-runtime-go"
-	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
 	"prices-api/config"
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambdacode"
 )
 
-// suppressions are the cdk-nag rules that we depart from, each on the constructs under one path.
-var suppressions = []struct{ stack, path, rule, reason string }{
-	{"Compute", "ApiHandlerRole", "IAM5", "X-Ray's write actions have no resource to name"},
-	{"Compute", "PortalRole", "IAM5", "key ids are made at run time, so the grant is confined by tags instead"},
-	{"Compute", "DiscordCredentials", "SMG4", "Discord issues it, and only a person can reset it there"},
-	{"Compute", "PortalSessionKey", "SMG4", "a new value signs everyone out, so it is changed only after a leak"},
-	{"ApiGateway", "PortalPlanPolicy", "IAM5", "key ids are made at run time; the plan is named"},
-	{"ApiGateway", "InternalTokenV", "SMG4", "WAF reads it only at deploy, so it rotates through internalTokenVersions"},
-	{"ApiGateway", "ManualKeyMarker", "SMG4", "it is a hint that issued keys begin with, not a credential"},
-	{"ApiGateway", "Api", "IAM4", "API Gateway accepts only this managed policy on its logging role"},
-	{"ApiGateway", "Api", "APIG2", "the handler validates input; the gateway's validator checks little more than presence"},
-	{"ApiGateway", "Api", "APIG3", "only when addressLimitEnabled is false, which is the operator's choice"},
-	{"ApiGateway", "Api", "APIG4", "routes are keyed or public by design; TestRoutes pins which"},
-	{"ApiGateway", "Api", "APIG6", "execution logs can hold keys and tokens; the access log is on"},
-	{"ApiGateway", "Api", "COG4", "callers are identified by key, not by a Cognito pool"},
-}
+// TestYourEnvironments is the one test that reads config/ and runs app.go's addStacks. It keeps their
+// templates and cdk-nag's findings in testdata/, so that a review shows what a change does to them.
+func TestYourEnvironments(t *testing.T) {
+	envs, err := config.Load(config.DefaultDir, "")
+	fixture.Must(t, err)
+	var goldens, findings []string
+	for _, env := range envs {
+		for _, template := range templatesIn(t, synthesizeWith(t, env, addStacks)) {
+			golden := filepath.Join("testdata", filepath.Base(template))
+			fixture.Generated(t, golden, fixture.Read(t, template)+"\n")
+			goldens = append(goldens, golden)
+		}
+		findings = append(findings, nagFindings(t, synthesizeWith(t, env, addStacksWithNag))...)
+	}
+	const heading = "# What cdk-nag finds in your environments, beyond the suppressions in nag_test.go.\n"
+	fixture.Generated(t, "testdata/cdk-nag.txt", heading+strings.Join(findings, ""))
 
-func addNag(compute, gateway awscdk.Stack) {
-	for _, stack := range []awscdk.Stack{compute, gateway} {
-		awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
-		for _, child := range *stack.Node().Children() {
-			var rules []*cdknag.NagPackSuppression
-			path := *child.Node().Path()
-			for _, s := range suppressions {
-				if strings.HasSuffix(strings.TrimRight(path, "0123456789"), "-"+s.stack+"/"+s.path) {
-					rules = append(rules, &cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + s.rule), Reason: &s.reason})
-				}
-			}
-			if rules != nil {
-				cdknag.NagSuppressions_AddResourceSuppressions(child, &rules, jsii.Bool(true))
-			}
+	for _, golden := range templatesIn(t, "testdata") {
+		switch {
+		case slices.Contains(goldens, golden):
+		case fixture.Updating():
+			fixture.Must(t, os.Remove(golden))
+		default:
+			t.Errorf("%s belongs to no stack. If that is meant, run `make generate`", golden)
 		}
 	}
 }
 
-// TestYourEnvironments is the one test here that reads config/ itself.
-func TestYourEnvironments(t *testing.T) {
-	envs, err := config.Load(config.DefaultDir, "")
+func templatesIn(t *testing.T, dir string) []string {
+	paths, err := filepath.Glob(filepath.Join(dir, "*.template.json"))
 	fixture.Must(t, err)
-	for _, env := range envs {
-		t.Run(env.Name+"/golden", func(t *testing.T) {
-			s := synthesize(t, env)
-			for _, stack := range []awscdk.Stack{s.compute, s.gateway} {
-				fixture.Generated(t, filepath.Join("testdata", *stack.TemplateFile()), s.text(t, stack)+"\n")
-			}
-			fixture.Lacks(t, fixture.Read(t, filepath.Join(s.Dir, "validation-report.json")), `"severity"`)
-		})
-		t.Run(env.Name+"/nag", func(t *testing.T) {
-			s := synthesize(t, env, addNag)
-			for _, stack := range s.Stacks {
-				paths, _ := filepath.Glob(filepath.Join(s.Dir, "*"+stack.Name+"-NagReport.csv"))
-				if len(paths) != 1 {
-					t.Fatalf("want one cdk-nag report for %s, got %q", stack.Name, paths)
-				}
-				report := fixture.Read(t, paths[0])
-				fixture.Contains(t, report, `"Compliant"`)
-				for line := range strings.Lines(report) {
-					fixture.Lacks(t, line, `"Non-Compliant"`, `"UNKNOWN"`)
-				}
-			}
-		})
+	return paths
+}
+
+func addStacksWithNag(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
+	addStacks(app, env, code)
+	for _, child := range *app.Node().Children() {
+		if *awscdk.Stack_IsStack(child) {
+			addNag(awscdk.Stack_Of(child))
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/fixture"
 	"prices-api/internal/lambdacode"
@@ -41,31 +42,44 @@ type synthesis struct {
 	compute, gateway awscdk.Stack
 }
 
-// synthesize uses placeholder code, since templates do not depend on what is in a function.
-func synthesize(t *testing.T, env *config.Env, prepare ...func(compute, gateway awscdk.Stack)) synthesis {
+// synthesizeWith runs add on a new app, and returns the assembly's folder. The code is a placeholder,
+// since templates do not depend on what is in a function.
+func synthesizeWith(t *testing.T, env *config.Env, add func(awscdk.App, *config.Env, lambdacode.Bundles)) string {
 	t.Helper()
 	placeholder := filepath.Join(scratch, "code")
-	fixture.Write(t, filepath.Join(placeholder, config.Bootstrap), "#!/bin/sh\n")
+	fixture.Write(t, filepath.Join(placeholder, names.Bootstrap), "#!/bin/sh\n")
 	code := lambdacode.Bundles{}
-	for _, program := range []config.Program{config.Sample, config.Authorizer, config.APIDocs, config.Portal} {
-		code[env.Function(program)] = lambdacode.Bundle{Path: placeholder, Hash: "placeholder"}
+	for _, program := range env.Programs() {
+		code[env.Names.Function(program)] = lambdacode.Bundle{Path: placeholder, Hash: "placeholder"}
 	}
 	out, err := os.MkdirTemp(scratch, "out")
 	fixture.Must(t, err)
 	context := fixture.Context(t)
-	app := awscdk.NewApp(&awscdk.AppProps{Outdir: &out, Context: &context, StackTraces: jsii.Bool(false), TreeMetadata: jsii.Bool(false)})
-
-	s := synthesis{config: env}
-	s.compute, s.gateway = stacks.Add(app, env, code)
-	for _, do := range prepare {
-		do(s.compute, s.gateway)
-	}
+	app := awscdk.NewApp(
+		&awscdk.AppProps{
+			Outdir:       &out,
+			Context:      &context,
+			StackTraces:  jsii.Bool(false),
+			TreeMetadata: jsii.Bool(false),
+		},
+	)
+	add(app, env, code)
 	app.Synth(nil)
+	return out
+}
 
-	envs, err := assembly.Open(out, env.Name)
-	fixture.Must(t, err)
-	s.FrontDoor, err = envs[0].FrontDoor()
-	fixture.Must(t, err)
+// synthesize leaves out whatever a user has added in app.go.
+func synthesize(t *testing.T, env *config.Env, prepare ...func(compute, gateway awscdk.Stack)) synthesis {
+	t.Helper()
+	s := synthesis{config: env}
+	out := synthesizeWith(t, env, func(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
+		compute := stacks.NewCompute(app, env, code)
+		s.compute, s.gateway = compute.Stack, stacks.NewGateway(app, env, compute).Stack
+		for _, do := range prepare {
+			do(s.compute, s.gateway)
+		}
+	})
+	s.FrontDoor = fixture.FrontDoor(t, out)
 	return s
 }
 
@@ -99,7 +113,7 @@ var (
 )
 
 func (s synthesis) text(t *testing.T, stack awscdk.Stack) string {
-	return fixture.Read(t, filepath.Join(s.Dir, *stack.TemplateFile()))
+	return fixture.Read(t, filepath.Join(s.Env.Dir, *stack.TemplateFile()))
 }
 
 func (s synthesis) template(t *testing.T, stack awscdk.Stack) assertions.Template {
@@ -133,7 +147,7 @@ func (s synthesis) method(t *testing.T, name string) *assembly.Method {
 // resolved returns a resource's properties as JSON, with references worked out.
 func (s synthesis) resolved(t *testing.T, which string) string {
 	t.Helper()
-	text, err := s.Resolve(fixture.Find(t, s.FrontDoor, which))
+	text, err := s.Env.Resolve(fixture.Find(t, s.FrontDoor, which))
 	fixture.Must(t, err)
 	return string(text)
 }

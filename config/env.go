@@ -1,7 +1,12 @@
-// Package config reads and validates a configuration folder: one file per environment, the OpenAPI
-// document and the tier registry. It owns every limit and resource name, and knows nothing of the
-// CDK or an AWS SDK.
+// Package config reads and validates each environment's settings, and applies them to the routes of the
+// OpenAPI document. It knows nothing of the CDK or an AWS SDK.
 package config
+
+import (
+	"prices-api/config/names"
+	"prices-api/config/openapi"
+	"prices-api/config/routing"
+)
 
 // Settings is one file under config/envs.
 type Settings struct {
@@ -89,16 +94,17 @@ func Defaults() Settings {
 
 // An Env is a validated environment, with everything that follows from its settings.
 type Env struct {
-	Settings
-	Names
+	Name     string
+	Settings Settings
+	Names    names.Env
 
 	// Routes lists every method of the API, our own and the preflights included.
-	Routes []Route
-	// Handler is what apiHandlerCode names. Only Check fills it in.
-	Handler Handler
+	Routes []routing.Route
+	// HandlerPath is where apiHandlerCode leads. It is absolute, and empty for the sample.
+	HandlerPath string
 	// Notices are worth saying but are not errors.
 	Notices []string
 
 	dir string
-	api *document
+	api *openapi.Document
 }

@@ -11,22 +11,13 @@ import (
 	"pgregory.net/rapid"
 
 	"prices-api/config"
+	"prices-api/config/limits"
 	"prices-api/internal/fixture"
+	"prices-api/internal/project"
 	"prices-api/internal/yamlfile"
 )
 
-var set, unset = fixture.Set, fixture.Unset
-
-// refusal returns the error for an edited config, with its folder left out.
-func refusal(t *testing.T, edits ...fixture.Edit) string {
-	t.Helper()
-	dir := fixture.Config(t, edits...)
-	_, err := config.Check(dir, "production")
-	if err == nil {
-		return ""
-	}
-	return filepath.ToSlash(strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), ""))
-}
+var set, unset, refusal = fixture.Set, fixture.Unset, fixture.Refusal
 
 func TestAPlanMayTakeATenthOfTheStage(t *testing.T) {
 	for _, c := range []struct {
@@ -36,14 +27,25 @@ func TestAPlanMayTakeATenthOfTheStage(t *testing.T) {
 		{"1", "5", "200", true}, {"20", "40", "200", true}, {"0.07", "1", "0.7", true}, {"0.29", "1", "2.9", true},
 		{"21", "5", "200", false}, {"1", "41", "200", false}, {"100", "5", "200", false}, {"20.000001", "5", "200", false},
 	} {
-		got := refusal(t, set("selfServicePlanRateLimit", c.rate), set("selfServicePlanBurstLimit", c.burst), set("apiGatewayThrottleRate", c.stageRate))
+		got := refusal(
+			t,
+			set("selfServicePlanRateLimit", c.rate),
+			set("selfServicePlanBurstLimit", c.burst),
+			set("apiGatewayThrottleRate", c.stageRate),
+		)
 		fixture.Equal(t, fmt.Sprint(c, got), got == "", c.passes)
 	}
 }
 
 func TestExactErrorText(t *testing.T) {
-	fixture.Equal(t, "errors", refusal(t,
-		set("selfServicePlanRateLimit", "100"), set("selfServicePlanMonthlyQuota", "0"), set("apiGatewayThrottleBurst", "9"),
+	fixture.Equal(t, "errors", refusal(
+		t,
+		set(
+			"selfServicePlanRateLimit",
+			"100",
+		),
+		set("selfServicePlanMonthlyQuota", "0"),
+		set("apiGatewayThrottleBurst", "9"),
 		set("adressLimitPerMinute", "5"),
 	), `envs/production.yaml:8: selfServicePlanRateLimit is 100, above one tenth of apiGatewayThrottleRate (200)
   set it to 20 or less; a customer who needs more belongs on a manual tier (docs/manual-tiers.md)
@@ -109,7 +111,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		dir := fixture.Config(t)
 		path := filepath.Join(dir, fixture.Production)
 		fixture.Write(t, path, save(fixture.Read(t, path)))
-		envs, err := config.Check(dir, "production")
+		envs, err := project.Check(dir, "production")
 		fixture.Must(t, err)
 		fixture.Equal(t, name, envs[0].Settings, want)
 	}
@@ -135,7 +137,7 @@ func TestFollowingEverySuggestedFixPasses(t *testing.T) {
 			}
 		}
 		fixture.Write(t, filepath.Join(dir, fixture.Production), text)
-		_, err := config.Check(dir, "production")
+		_, err := project.Check(dir, "production")
 		return err
 	}
 	rapid.Check(t, func(t *rapid.T) {
@@ -155,13 +157,13 @@ func TestFollowingEverySuggestedFixPasses(t *testing.T) {
 
 func TestChoosingEnvironments(t *testing.T) {
 	dir := fixture.Config(t)
-	envs, err := config.Check(dir, "")
+	envs, err := project.Check(dir, "")
 	fixture.Must(t, err)
 	fixture.Equal(t, "all", fmt.Sprint(len(envs), envs[0].Name, envs[1].Name), "2productionstaging")
-	_, err = config.Check(dir, "prod")
+	_, err = project.Check(dir, "prod")
 	fixture.Fails(t, err, "no environment called prod", "production, staging")
 	fixture.Write(t, filepath.Join(dir, "envs/My Env.yaml"), "")
-	_, err = config.Check(dir, "")
+	_, err = project.Check(dir, "")
 	fixture.Fails(t, err, "My Env cannot be the name")
 }
 
@@ -178,14 +180,23 @@ func TestWhichLayerBinds(t *testing.T) {
 		fixture.Equal(t, fmt.Sprint(caller), env.Binding(caller, env.StageThrottle()), want)
 	}
 	fixture.Equal(t, "notices", len(env.Notices), 0)
-	fixture.Contains(t, fmt.Sprint(fixture.Env(t, set("selfServicePlanRateLimit", "6")).Notices), "the address limit binds first")
-	fixture.Equal(t, "without WAF", len(fixture.Env(t, set("selfServicePlanRateLimit", "6"), set("addressLimitEnabled", "no")).Notices), 0)
+	fixture.Contains(
+		t,
+		fmt.Sprint(fixture.Env(t, set("selfServicePlanRateLimit", "6")).Notices),
+		"the address limit binds first",
+	)
+	fixture.Equal(
+		t,
+		"without WAF",
+		len(fixture.Env(t, set("selfServicePlanRateLimit", "6"), set("addressLimitEnabled", "no")).Notices),
+		0,
+	)
 }
 
 func TestZeroClosesARoute(t *testing.T) {
 	for _, settings := range []string{"throttleRate: 0", "throttleBurst: 0"} {
 		env := fixture.Env(t, fixture.Route("GET /health", settings))
-		fixture.Equal(t, settings, route(t, env, "GET /health").Throttle, config.Throttle{})
+		fixture.Equal(t, settings, route(t, env, "GET /health").Throttle, limits.Throttle{})
 		fixture.Contains(t, fmt.Sprint(env.Notices), "GET /health is closed")
 	}
 }

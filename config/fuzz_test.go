@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"prices-api/config"
 	"prices-api/internal/fixture"
+	"prices-api/internal/project"
 	"prices-api/internal/yamlfile"
 )
 
@@ -22,7 +22,7 @@ func fuzzFile(f *testing.F, name string, edits ...fixture.Edit) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		fixture.Write(t, file, text)
-		envs, err := config.Check(dir, "production")
+		envs, err := project.Check(dir, "production")
 		if problems, refused := errors.AsType[yamlfile.Problems](err); refused {
 			for _, p := range problems {
 				fixture.Equal(t, p.Message+" has a file and a fix", p.File != "" && p.Fix != "", true)
@@ -31,13 +31,27 @@ func fuzzFile(f *testing.F, name string, edits ...fixture.Edit) {
 		}
 		fixture.Must(t, err)
 		env := envs[0]
-		fixture.Equal(t, "limited", env.PlanRate > 0 && env.PlanBurst > 0 && env.PlanQuota > 0 && env.PlanBurst*10 <= env.StageBurst, true)
+		fixture.Equal(
+			t,
+			"limited",
+			env.Settings.PlanRate > 0 && env.Settings.PlanBurst > 0 && env.Settings.PlanQuota > 0 &&
+				env.Settings.PlanBurst*10 <= env.Settings.StageBurst,
+			true,
+		)
 		_, err = env.PublishedDocument()
 		fixture.Must(t, err)
-		fixture.Equal(t, "portal's quota", env.PortalSettings().Plan.MonthlyQuota, env.PlanQuota)
+		fixture.Equal(t, "portal's quota", env.PortalSettings().Plan.MonthlyQuota, env.Settings.PlanQuota)
 	})
 }
 
 func FuzzEnvironment(f *testing.F) { fuzzFile(f, fixture.Production) }
 func FuzzOpenAPI(f *testing.F)     { fuzzFile(f, fixture.Document, unset("apiGatewayRoutes")) }
-func FuzzRegistry(f *testing.F)    { fuzzFile(f, "tiers/production.yaml", registry()) }
+
+func FuzzRegistry(f *testing.F) {
+	const file = "tiers/production.yaml"
+	fuzzFile(
+		f,
+		file,
+		fixture.Edit{File: file, With: fixture.Read(f, filepath.Join(fixture.Released(f), "config", file))},
+	)
+}

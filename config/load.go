@@ -5,40 +5,36 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"prices-api/config/names"
+	"prices-api/config/openapi"
 	"prices-api/internal/yamlfile"
 )
 
 // DefaultDir is the configuration folder, relative to the project.
 const DefaultDir = "config"
 
+// envName keeps the longest derived name within every service's limit.
+var envName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+
+// A Check adds what it finds wrong with an environment to the problems of its file.
+type Check func(*Env, *yamlfile.File)
+
 // Load reads the environment called only, or every environment if only is empty.
 // The error lists every problem found.
-func Load(dir, only string) ([]*Env, error) {
-	return load(dir, only, func(*Env, *yamlfile.File) {})
-}
-
-// Check is Load plus what a deploy needs: handler code that can run, and room for the recorded tiers.
-// Commands that manage keys skip these, so that they work without a build and can shrink a tier.
-func Check(dir, only string) ([]*Env, error) {
-	return load(dir, only, func(env *Env, file *yamlfile.File) {
-		env.findHandler(file)
-		env.checkTiers(file)
-	})
-}
-
-func load(dir, only string, checkMore func(*Env, *yamlfile.File)) ([]*Env, error) {
+func Load(dir, only string, checks ...Check) ([]*Env, error) {
 	paths, err := envFiles(dir, only)
 	if err != nil {
 		return nil, err
 	}
-	api := readDocument(dir)
+	api := openapi.Read(dir)
 	var envs []*Env
 	var problems yamlfile.Problems
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		env := &Env{Settings: Defaults(), Names: Names{name}, dir: dir, api: api}
+		env := &Env{Name: name, Settings: Defaults(), Names: names.For(name), dir: dir, api: api}
 		file := yamlfile.Read(paths[name])
 		file.Decode(&env.Settings)
 		if !envName.MatchString(name) {
@@ -48,15 +44,18 @@ func load(dir, only string, checkMore func(*Env, *yamlfile.File)) ([]*Env, error
 		if file.Root != nil && file.Root.Kind == yamlfile.Map {
 			env.validate(file)
 			env.resolveRoutes(file)
-			checkMore(env, file)
+			env.locateHandler()
+			for _, check := range checks {
+				check(env, file)
+			}
 		}
 		envs, problems = append(envs, env), append(problems, file.Problems...)
 	}
-	if err := append(problems, api.Problems...).Err(); err != nil {
+	if err := append(problems, api.File.Problems...).Err(); err != nil {
 		return nil, err
 	}
 	for _, env := range envs {
-		env.Notices = slices.Concat(env.Notices, api.notices, env.limitNotices())
+		env.Notices = slices.Concat(env.Notices, api.Notices, env.limitNotices())
 	}
 	return envs, nil
 }
@@ -66,7 +65,10 @@ func envFiles(dir, only string) (map[string]string, error) {
 	folder := filepath.Join(dir, "envs")
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n  name the folder that holds openapi.yaml and envs/, with --config or -c configDir=", err)
+		return nil, fmt.Errorf(
+			"%w\n  name the folder that holds openapi.yaml and envs/, with --config or -c configDir=",
+			err,
+		)
 	}
 	paths := map[string]string{}
 	for _, entry := range entries {

@@ -13,13 +13,15 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"prices-api/config"
+	"prices-api/config/routing"
 	"prices-api/internal/fixture"
+	"prices-api/internal/project"
 	"prices-api/internal/yamlfile"
 )
 
 var path = fixture.Path
 
-func route(t *testing.T, env *config.Env, name string) config.Route {
+func route(t *testing.T, env *config.Env, name string) routing.Route {
 	t.Helper()
 	for _, r := range env.Routes {
 		if r.Name() == name {
@@ -27,11 +29,15 @@ func route(t *testing.T, env *config.Env, name string) config.Route {
 		}
 	}
 	t.Fatalf("no route %s", name)
-	return config.Route{}
+	return routing.Route{}
 }
 
 func component(kind, definition string) fixture.Edit {
-	return fixture.Edit{File: fixture.Document, Pattern: `(?m)^  ` + kind + ":\n", With: "  " + kind + ":\n    " + definition + "\n"}
+	return fixture.Edit{
+		File:    fixture.Document,
+		Pattern: `(?m)^  ` + kind + ":\n",
+		With:    "  " + kind + ":\n    " + definition + "\n",
+	}
 }
 
 func topLevel(text string) fixture.Edit {
@@ -41,21 +47,21 @@ func topLevel(text string) fixture.Edit {
 func TestOnlyAnOperationsOwnEmptySecurityMakesItPublic(t *testing.T) {
 	for _, c := range []struct {
 		document, operation string
-		want                config.Access
+		want                routing.Access
 	}{
-		{"", "", config.Keyed},
-		{"", "security: []", config.Public},
-		{"", "security: [{}]", config.Keyed},
-		{"security: []", "", config.Keyed},
-		{"", "security: [{internalToken: []}]", config.Internal},
-		{"", "security: [{renamed: []}]", config.Internal},
+		{"", "", routing.Keyed},
+		{"", "security: []", routing.Public},
+		{"", "security: [{}]", routing.Keyed},
+		{"security: []", "", routing.Keyed},
+		{"", "security: [{internalToken: []}]", routing.Internal},
+		{"", "security: [{renamed: []}]", routing.Internal},
 	} {
 		env := fixture.Env(t, topLevel(c.document), path("/new", "get: {"+c.operation+"}"),
 			component("securitySchemes", "renamed: {type: apiKey, in: header, name: X-Internal-Token}"))
 		fixture.Equal(t, fmt.Sprint(c), route(t, env, "GET /new").Access, c.want)
 	}
 	env := fixture.Env(t, topLevel("security: [{internalToken: []}]"), unset("apiGatewayRoutes"))
-	fixture.Equal(t, "inherited", route(t, env, "GET /v1/assets").Access, config.Internal)
+	fixture.Equal(t, "inherited", route(t, env, "GET /v1/assets").Access, routing.Internal)
 }
 
 func TestWhatCannotBeDeployedIsRefusedByPath(t *testing.T) {
@@ -93,24 +99,51 @@ func TestRoutesMustFitInATemplate(t *testing.T) {
 	for i := range 9000 {
 		fmt.Fprintf(&parameters, "{name: parameter%d, in: query},", i)
 	}
-	fixture.Contains(t, refusal(t, path("/a", "get: {parameters: ["+parameters.String()+"]}"), fixture.Route("GET /a", "cacheTtlSeconds: 1")), "GET /a does not fit")
+	fixture.Contains(
+		t,
+		refusal(
+			t,
+			path("/a", "get: {parameters: ["+parameters.String()+"]}"),
+			fixture.Route("GET /a", "cacheTtlSeconds: 1"),
+		),
+		"GET /a does not fit",
+	)
 }
 
 func TestARefNeverReachesTheNetwork(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the $ref was fetched") }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the $ref was fetched") }),
+	)
 	defer server.Close()
-	fixture.Contains(t, refusal(t, path("/a", fmt.Sprintf("get: {parameters: [{$ref: %q}]}", server.URL+"/p.yaml"))), "points outside this file")
+	fixture.Contains(
+		t,
+		refusal(t, path("/a", fmt.Sprintf("get: {parameters: [{$ref: %q}]}", server.URL+"/p.yaml"))),
+		"points outside this file",
+	)
 }
 
 func TestEveryDeclaredParameterIsInTheCacheKey(t *testing.T) {
-	env := fixture.Env(t, fixture.Route("GET /a/{undeclared}", "cacheTtlSeconds: 5"),
-		component("parameters", `Hop: {$ref: "#/components/parameters/Page"}`), component("parameters", "Page: {name: page, in: query}"),
+	env := fixture.Env(
+		t,
+		fixture.Route("GET /a/{undeclared}", "cacheTtlSeconds: 5"),
+		component(
+			"parameters",
+			`Hop: {$ref: "#/components/parameters/Page"}`,
+		),
+		component("parameters", "Page: {name: page, in: query}"),
 		path("/a/{undeclared}", `parameters: [{name: shared, in: query}], get: {
 			parameters: [{$ref: "#/components/parameters/Hop"}, {name: accept-language, in: header},
 				{name: ids, in: query, explode: false, schema: {type: array}}],
-			responses: {200: {content: {text/csv: {}, application/json: {}}}}}`))
-	fixture.Equal(t, "key", route(t, env, "GET /a/{undeclared}").CacheKey,
-		strings.Fields("header.Accept header.Accept-Language path.undeclared querystring.ids querystring.page querystring.shared"))
+			responses: {200: {content: {text/csv: {}, application/json: {}}}}}`),
+	)
+	fixture.Equal(
+		t,
+		"key",
+		route(t, env, "GET /a/{undeclared}").CacheKey,
+		strings.Fields(
+			"header.Accept header.Accept-Language path.undeclared querystring.ids querystring.page querystring.shared",
+		),
+	)
 }
 
 func TestWhatCannotBeCached(t *testing.T) {
@@ -126,8 +159,20 @@ func TestWhatCannotBeCached(t *testing.T) {
 		"parameters: [{name: ids, in: query, schema: {type: array}}]":             "several query values",
 		"parameters: [{name: f, in: query, schema: {anyOf: [{type: [object]}]}}]": "several query values",
 	} {
-		fixture.Contains(t, refusal(t, path("/a", "get: {"+operation+"}"), fixture.Route("GET /a", "cacheTtlSeconds: 5"),
-			component("securitySchemes", "user: {type: http, scheme: bearer}")), "GET /a.cacheTtlSeconds is 5, but", want)
+		fixture.Contains(
+			t,
+			refusal(
+				t,
+				path("/a", "get: {"+operation+"}"),
+				fixture.Route("GET /a", "cacheTtlSeconds: 5"),
+				component(
+					"securitySchemes",
+					"user: {type: http, scheme: bearer}",
+				),
+			),
+			"GET /a.cacheTtlSeconds is 5, but",
+			want,
+		)
 	}
 	for _, name := range []string{"POST /v1/prices/batch", "GET /api-docs-json", "GET /portal"} {
 		fixture.Contains(t, refusal(t, fixture.Route(name, "cacheTtlSeconds: 5")), name+".cacheTtlSeconds")
@@ -138,12 +183,16 @@ func TestJSONGivesTheSameRoutes(t *testing.T) {
 	dir := fixture.Config(t)
 	text, err := json.MarshalIndent(yamlfile.Read(filepath.Join(dir, fixture.Document)).Root.Plain(), "", "\t")
 	fixture.Must(t, err)
-	fixture.Write(t, filepath.Join(dir, "openapi.json"), strings.NewReplacer("/", `\/`, "Prices API", `\ud83d\udcc8 \\ud83d`).Replace(string(text)))
-	_, err = config.Check(dir, "production")
+	fixture.Write(
+		t,
+		filepath.Join(dir, "openapi.json"),
+		strings.NewReplacer("/", `\/`, "Prices API", `\ud83d\udcc8 \\ud83d`).Replace(string(text)),
+	)
+	_, err = project.Check(dir, "production")
 	fixture.Fails(t, err, "openapi.json is an OpenAPI document too")
 
 	fixture.Must(t, os.Remove(filepath.Join(dir, fixture.Document)))
-	envs, err := config.Check(dir, "production")
+	envs, err := project.Check(dir, "production")
 	fixture.Must(t, err)
 	fixture.Equal(t, "routes", envs[0].Routes, fixture.Env(t).Routes)
 	fixture.Contains(t, published(t, envs[0]), `📈 \\ud83d`)
@@ -151,7 +200,7 @@ func TestJSONGivesTheSameRoutes(t *testing.T) {
 
 func TestABackendsOwnHealthRouteIsLeftToTheGateway(t *testing.T) {
 	env := fixture.Env(t, path("/health", "get: {}"))
-	fixture.Equal(t, "backend", route(t, env, "GET /health").Backend, config.ToHealth)
+	fixture.Equal(t, "backend", route(t, env, "GET /health").Backend, routing.ToHealth)
 	fixture.Contains(t, fmt.Sprint(env.Notices), "the gateway answers GET /health itself")
 }
 
@@ -167,10 +216,22 @@ func published(t *testing.T, env *config.Env) string {
 }
 
 func TestPublishedDocumentFollowsConfig(t *testing.T) {
-	fixture.Contains(t, published(t, fixture.Env(t, set("selfServicePlanMonthlyQuota", "4321"), set("addressLimitPerMinute", "77"))),
-		"1 req/s, burst 5, 4,321 a month", "One address may send 77 a minute", `"monthlyQuota":4321`, `"addressRequestsPerMinute":77`,
-		`"GET /api-docs-json":{"requestsPerSecond":10,"burst":20}`, `"name":"x-api-key"`, `"security":[{"GatewayApiKey":[]}]`,
-		"address_limited", "rate_limited", "quota_exceeded", "invalid_api_key", "Retry-After")
+	fixture.Contains(
+		t,
+		published(t, fixture.Env(t, set("selfServicePlanMonthlyQuota", "4321"), set("addressLimitPerMinute", "77"))),
+		"1 req/s, burst 5, 4,321 a month",
+		"One address may send 77 a minute",
+		`"monthlyQuota":4321`,
+		`"addressRequestsPerMinute":77`,
+		`"GET /api-docs-json":{"requestsPerSecond":10,"burst":20}`,
+		`"name":"x-api-key"`,
+		`"security":[{"GatewayApiKey":[]}]`,
+		"address_limited",
+		"rate_limited",
+		"quota_exceeded",
+		"invalid_api_key",
+		"Retry-After",
+	)
 	fixture.Lacks(t, published(t, fixture.Env(t, set("addressLimitEnabled", "false"))), "address_limited", "a minute")
 }
 
@@ -179,12 +240,22 @@ func TestPublishedDocumentHidesWhatOnlyInternalRoutesUse(t *testing.T) {
 		component("parameters", "HiddenSwitch: {name: hidden, in: query, schema: {type: string}}"),
 		path("/mixed", `get: {tags: [Open]}, post: {tags: [Backoffice], security: [{internalToken: []}],
 			parameters: [{$ref: "#/components/parameters/HiddenSwitch"}]}`)))
-	fixture.Lacks(t, text, "/internal/snapshot", "internalToken", "x-internal-token", "HiddenSwitch", "Backoffice", "POST /mixed", "/portal/")
+	fixture.Lacks(
+		t,
+		text,
+		"/internal/snapshot",
+		"internalToken",
+		"x-internal-token",
+		"HiddenSwitch",
+		"Backoffice",
+		"POST /mixed",
+		"/portal/",
+	)
 	fixture.Contains(t, text, "GET /mixed", `"Data":`, `{"name":"Open"}`)
 }
 
 func TestExamplesComeFromTheDocument(t *testing.T) {
 	got, _ := fixture.Env(t, path("/a/{id}", `get: {parameters: [{name: id, in: path, example: "x y"},
-		{name: q, in: query, required: true, schema: {enum: ["a&b"]}}]}`), path("/0/{unknown}", "get: {}")).Example(config.Keyed)
-	fixture.Equal(t, "example", got, config.Example{Route: "GET /a/{id}", Target: "/a/x%20y?q=a%26b"})
+		{name: q, in: query, required: true, schema: {enum: ["a&b"]}}]}`), path("/0/{unknown}", "get: {}")).Example(routing.Keyed)
+	fixture.Equal(t, "example", got, routing.Example{Route: "GET /a/{id}", Target: "/a/x%20y?q=a%26b"})
 }

@@ -20,11 +20,20 @@ type share struct {
 func (e *Env) checkPlan(file *yamlfile.File) {
 	share{
 		planField: "selfServicePlanRateLimit", stageField: "apiGatewayThrottleRate", oldField: "apiKeyRateLimit",
-		plan: e.PlanRate, stage: e.StageRate, usualPlan: 1, usualStage: 200, maxStage: 10_000,
+		plan: e.Settings.PlanRate, stage: e.Settings.StageRate, usualPlan: 1, usualStage: 200, maxStage: 10_000,
 	}.check(file)
 	share{
-		planField: "selfServicePlanBurstLimit", stageField: "apiGatewayThrottleBurst", oldField: "apiKeyBurstLimit",
-		plan: float64(e.PlanBurst), stage: float64(e.StageBurst), usualPlan: 5, usualStage: 400, maxStage: 5_000, whole: true,
+		planField:  "selfServicePlanBurstLimit",
+		stageField: "apiGatewayThrottleBurst",
+		oldField:   "apiKeyBurstLimit",
+		plan: float64(
+			e.Settings.PlanBurst,
+		),
+		stage:      float64(e.Settings.StageBurst),
+		usualPlan:  5,
+		usualStage: 400,
+		maxStage:   5_000,
+		whole:      true,
 	}.check(file)
 	explainRename(file, "apiGatewayPartnerDailyQuota", "selfServicePlanMonthlyQuota",
 		"set it to a figure per month, such as 100000; the old one was per day")
@@ -69,5 +78,8 @@ func explainRename(file *yamlfile.File, old, current, fix string) {
 		return
 	}
 	p.Fixf("rename it to %s and %s", current, fix)
-	file.Problems = slices.DeleteFunc(file.Problems, func(other *yamlfile.Problem) bool { return other.Field == current })
+	file.Problems = slices.DeleteFunc(
+		file.Problems,
+		func(other *yamlfile.Problem) bool { return other.Field == current },
+	)
 }

@@ -15,7 +15,12 @@ import (
 )
 
 func TestGeneratedSchemaAndFieldTable(t *testing.T) {
-	reflector := jsonschema.Reflector{FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true, DoNotReference: true, Anonymous: true}
+	reflector := jsonschema.Reflector{
+		FieldNameTag:               "yaml",
+		RequiredFromJSONSchemaTags: true,
+		DoNotReference:             true,
+		Anonymous:                  true,
+	}
 	fixture.Must(t, reflector.AddGoComments("prices-api/config", "."))
 	schema := reflector.Reflect(config.Settings{})
 	text, err := json.MarshalIndent(schema, "", "  ")

@@ -13,6 +13,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
 )
 
 // An alarm fires when its series reaches the threshold in one period.
@@ -28,31 +30,56 @@ func alarms(env *config.Env) []alarm {
 	keyCount := keyCountMetric.in(env)
 	keyCount.statistic = "Maximum"
 	list := []alarm{
-		{name: "internal-throttled", meaning: "One of our own services got a 429", series: internalThrottledMetric.in(env), threshold: 1},
-		{name: "gateway-5xx", meaning: "The gateway is answering with 5xx", series: gatewaySeries(env, "5XXError"), threshold: 5},
-		{name: "public-surge", meaning: "Public routes are unusually busy", series: publicRequestsMetric.in(env), threshold: env.AlarmPublicSurge},
-		{name: "key-cap", meaning: "The account is nearly out of API keys", series: keyCount, threshold: config.MaxKeys * 9 / 10, keepState: true},
+		{
+			name:      "internal-throttled",
+			meaning:   "One of our own services got a 429",
+			series:    internalThrottledMetric.in(env),
+			threshold: 1,
+		},
+		{
+			name:      "gateway-5xx",
+			meaning:   "The gateway is answering with 5xx",
+			series:    gatewaySeries(env, "5XXError"),
+			threshold: 5,
+		},
+		{
+			name:      "public-surge",
+			meaning:   "Public routes are unusually busy",
+			series:    publicRequestsMetric.in(env),
+			threshold: env.Settings.AlarmPublicSurge,
+		},
+		{
+			name:      "key-cap",
+			meaning:   "The account is nearly out of API keys",
+			series:    keyCount,
+			threshold: limits.MaxKeys * 9 / 10,
+			keepState: true,
+		},
 	}
-	for _, f := range []struct {
-		name    string
-		program config.Program
-	}{{"handler", env.HandlerProgram()}, {"authorizer", config.Authorizer}, {"apidocs", config.APIDocs}, {"portal", config.Portal}} {
+	for _, program := range env.Programs() {
+		name := string(program)
+		if program.IsHandler() {
+			name = "handler"
+		}
 		list = append(list, alarm{
-			name: f.name + "-throttles", runbook: "function-throttles", meaning: "Lambda is throttling the " + f.name + " function",
-			series: functionSeries(env, f.program, "Throttles"), threshold: 1,
+			name:      name + "-throttles",
+			runbook:   "function-throttles",
+			meaning:   "Lambda is throttling the " + name + " function",
+			series:    functionSeries(env, program, "Throttles"),
+			threshold: 1,
 		})
 		// The authorizer refuses a token by failing, so any stranger can raise its Errors. Its real faults are 5xx.
-		if f.program != config.Authorizer {
+		if program != names.Authorizer {
 			list = append(list, alarm{
-				name: f.name + "-errors", runbook: "function-errors", meaning: "The " + f.name + " function is failing",
-				series: functionSeries(env, f.program, "Errors"), threshold: 1,
+				name: name + "-errors", runbook: "function-errors", meaning: "The " + name + " function is failing",
+				series: functionSeries(env, program, "Errors"), threshold: 1,
 			})
 		}
 	}
 	return list
 }
 
-func addMonitoring(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) {
+func addMonitoring(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) awssns.Topic {
 	for _, metric := range []logMetric{refusalsMetric, internalThrottledMetric, publicRequestsMetric} {
 		countLogLines(stack, env, accessLog, metric)
 	}
@@ -61,16 +88,22 @@ func addMonitoring(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGr
 		addAlarm(stack, env, a, topic)
 	}
 	addDashboard(stack, env, accessLog)
+	return topic
 }
 
 func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic) {
 	var dimensions []any
 	for _, name := range slices.Sorted(maps.Keys(a.series.dimensions)) {
-		dimensions = append(dimensions, &awscloudwatch.CfnAlarm_DimensionProperty{Name: &name, Value: jsii.String(a.series.dimensions[name])})
+		dimensions = append(
+			dimensions,
+			&awscloudwatch.CfnAlarm_DimensionProperty{Name: &name, Value: jsii.String(a.series.dimensions[name])},
+		)
 	}
 	props := &awscloudwatch.CfnAlarmProps{
-		AlarmName:          jsii.String(env.Resource(a.name)),
-		AlarmDescription:   jsii.String(fmt.Sprintf("%s. See %s#%s", a.meaning, env.AlarmRunbookURL, cmp.Or(a.runbook, a.name))),
+		AlarmName: jsii.String(env.Names.Resource(a.name)),
+		AlarmDescription: jsii.String(
+			fmt.Sprintf("%s. See %s#%s", a.meaning, env.Settings.AlarmRunbookURL, cmp.Or(a.runbook, a.name)),
+		),
 		AlarmActions:       &[]any{topic.TopicArn()},
 		Namespace:          &a.series.namespace,
 		MetricName:         &a.series.name,
@@ -92,17 +125,21 @@ func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic)
 
 func addAlarmTopic(stack awscdk.Stack, env *config.Env) awssns.Topic {
 	topic := awssns.NewTopic(stack, jsii.String("AlarmTopic"), &awssns.TopicProps{
-		TopicName:  jsii.String(env.Resource("alarms")),
+		TopicName:  jsii.String(env.Names.Resource("alarms")),
 		EnforceSSL: jsii.Bool(true),
 	})
 	// Enforcing TLS replaces the topic's default policy, which is what would have let alarms publish.
-	fromAlarms := allow([]string{"sns:Publish"}, []string{*topic.TopicArn()}, conditions{"aws:SourceAccount": stack.Account()})
+	fromAlarms := allow(
+		[]string{"sns:Publish"},
+		[]string{*topic.TopicArn()},
+		conditions{"aws:SourceAccount": stack.Account()},
+	)
 	fromAlarms.AddServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)
 	topic.AddToResourcePolicy(fromAlarms)
 
-	if env.AlarmEmail != "" {
+	if env.Settings.AlarmEmail != "" {
 		awssns.NewSubscription(stack, jsii.String("AlarmEmail"), &awssns.SubscriptionProps{
-			Topic: topic, Protocol: awssns.SubscriptionProtocol_EMAIL, Endpoint: &env.AlarmEmail,
+			Topic: topic, Protocol: awssns.SubscriptionProtocol_EMAIL, Endpoint: &env.Settings.AlarmEmail,
 		})
 	}
 	return topic

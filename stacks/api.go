@@ -10,6 +10,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/routing"
 	"prices-api/internal/yamlfile"
 )
 
@@ -30,7 +31,7 @@ var accessLogFields = map[string]string{
 
 func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) awsapigateway.RestApi {
 	format, _ := json.Marshal(accessLogFields) // strings always encode
-	stageDefault := methodSettings(env, config.Route{Throttle: env.StageThrottle()})
+	stageDefault := methodSettings(env, routing.Route{Throttle: env.StageThrottle()})
 	perMethod := map[string]*awsapigateway.MethodDeploymentOptions{}
 	for _, route := range env.Routes {
 		perMethod[route.Path+"/"+route.Verb] = methodSettings(env, route)
@@ -40,7 +41,7 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		TracingEnabled:       jsii.Bool(true),
 		AccessLogDestination: awsapigateway.NewLogGroupLogDestination(accessLog),
 		AccessLogFormat:      awsapigateway.AccessLogFormat_Custom(jsii.String(string(format))),
-		CacheClusterEnabled:  &env.CacheEnabled,
+		CacheClusterEnabled:  &env.Settings.CacheEnabled,
 		ThrottlingRateLimit:  stageDefault.ThrottlingRateLimit,
 		ThrottlingBurstLimit: stageDefault.ThrottlingBurstLimit,
 		CachingEnabled:       stageDefault.CachingEnabled,
@@ -48,11 +49,11 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		LoggingLevel:         stageDefault.LoggingLevel,
 		MethodOptions:        &perMethod,
 	}
-	if env.CacheEnabled {
-		stage.CacheClusterSize = jsii.String(yamlfile.Decimal(env.CacheSizeGB))
+	if env.Settings.CacheEnabled {
+		stage.CacheClusterSize = jsii.String(yamlfile.Decimal(env.Settings.CacheSizeGB))
 	}
 	api := awsapigateway.NewRestApi(stack, jsii.String("Api"), &awsapigateway.RestApiProps{
-		RestApiName:   jsii.String(env.APIName()),
+		RestApiName:   jsii.String(env.Names.APIName()),
 		EndpointTypes: &[]awsapigateway.EndpointType{awsapigateway.EndpointType_REGIONAL},
 		DeployOptions: stage,
 		// An account has one logging role per region, and the last environment deployed sets it.
@@ -60,15 +61,15 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		CloudWatchRole:              jsii.Bool(true),
 		CloudWatchRoleRemovalPolicy: awscdk.RemovalPolicy_RETAIN,
 	})
-	publish(stack, "ApiGatewayIdParam", env.APIIDParameter(), api.RestApiId())
-	publish(stack, "ApiUrlParam", env.URLParameter(), api.Url())
+	publish(stack, "ApiGatewayIdParam", env.Names.APIIDParameter(), api.RestApiId())
+	publish(stack, "ApiUrlParam", env.Names.URLParameter(), api.Url())
 	return api
 }
 
 // methodSettings states every value, because a method's entry does not inherit from the stage's.
-func methodSettings(env *config.Env, route config.Route) *awsapigateway.MethodDeploymentOptions {
+func methodSettings(env *config.Env, route routing.Route) *awsapigateway.MethodDeploymentOptions {
 	ttl := 0
-	if env.CacheEnabled {
+	if env.Settings.CacheEnabled {
 		ttl = route.CacheTTL
 	}
 	return &awsapigateway.MethodDeploymentOptions{
@@ -77,7 +78,7 @@ func methodSettings(env *config.Env, route config.Route) *awsapigateway.MethodDe
 		CachingEnabled:       jsii.Bool(ttl > 0),
 		CacheTtl:             awscdk.Duration_Seconds(jsii.Number(ttl)),
 		CacheDataEncrypted:   jsii.Bool(ttl > 0),
-		MetricsEnabled:       &env.MethodMetricsEnabled,
+		MetricsEnabled:       &env.Settings.MethodMetricsEnabled,
 		// Execution logs can hold headers, and so keys and tokens. The access log says enough.
 		LoggingLevel:     awsapigateway.MethodLoggingLevel_OFF,
 		DataTraceEnabled: jsii.Bool(false),

@@ -11,13 +11,14 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/lambdacode"
 )
 
 // A function is what differs between our Lambda functions.
 type function struct {
 	id          string
-	program     config.Program
+	program     names.Program
 	memoryMB    int // 256 if unset
 	variables   map[string]string
 	concurrency *int
@@ -27,7 +28,7 @@ type function struct {
 
 // addFunction gives each function its own log group, and a role that can write to nothing else.
 func addFunction(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, f function) awslambda.Function {
-	name := env.Function(f.program)
+	name := env.Names.Function(f.program)
 	logs := newLogGroup(stack, f.id+"LogGroup", "/aws/lambda/"+name)
 	role := awsiam.NewRole(stack, jsii.String(f.id+"Role"), &awsiam.RoleProps{
 		RoleName:  unlessZero(f.roleName),
@@ -39,27 +40,34 @@ func addFunction(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, f
 		FunctionName: &name,
 		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 		Architecture: awslambda.Architecture_ARM_64(),
-		Handler:      jsii.String(config.Bootstrap),
-		Code:         awslambda.Code_FromAsset(jsii.String(code[name].Path), &awss3assets.AssetOptions{AssetHash: unlessZero(code[name].Hash)}),
-		MemorySize:   jsii.Number(cmp.Or(f.memoryMB, 256)),
-		Timeout:      awscdk.Duration_Seconds(jsii.Number(15)),
-		Environment:  stringMap(f.variables),
-		Tracing:      f.tracing,
-		LogGroup:     logs,
-		Role:         role,
+		Handler:      jsii.String(names.Bootstrap),
+		Code: awslambda.Code_FromAsset(
+			jsii.String(code[name].Path),
+			&awss3assets.AssetOptions{AssetHash: unlessZero(code[name].Hash)},
+		),
+		MemorySize:  jsii.Number(cmp.Or(f.memoryMB, 256)),
+		Timeout:     awscdk.Duration_Seconds(jsii.Number(15)),
+		Environment: stringMap(f.variables),
+		Tracing:     f.tracing,
+		LogGroup:    logs,
+		Role:        role,
 	}
 	if f.concurrency != nil {
 		props.ReservedConcurrentExecutions = jsii.Number(*f.concurrency)
 	}
 	fn := awslambda.NewFunction(stack, jsii.String(f.id+"Function"), props)
-	fn.Node().DefaultChild().(awscdk.CfnResource).AddMetadata(jsii.String(config.ProgramMetadata), string(f.program))
+	fn.Node().DefaultChild().(awscdk.CfnResource).AddMetadata(jsii.String(names.ProgramMetadata), string(f.program))
 	return fn
 }
 
 // functionByName refers to one of Compute's functions without an export. An export cannot be
 // dropped while it is imported, so one that came and went with a feature would fail the deploy.
-func functionByName(stack awscdk.Stack, env *config.Env, program config.Program) awslambda.IFunction {
-	return awslambda.Function_FromFunctionName(stack, jsii.String(string(program)+"Function"), jsii.String(env.Function(program)))
+func functionByName(stack awscdk.Stack, env *config.Env, program names.Program) awslambda.IFunction {
+	return awslambda.Function_FromFunctionName(
+		stack,
+		jsii.String(string(program)+"Function"),
+		jsii.String(env.Names.Function(program)),
+	)
 }
 
 func newLogGroup(stack awscdk.Stack, id, name string) awslogs.LogGroup {

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 )
 
 // A logMetric is a metric made from log lines. In the access log, "-" stands for no value.
@@ -24,14 +25,14 @@ var (
 		dimensions: map[string]string{"Cause": "$.refusal"},
 	}
 	internalThrottledMetric = logMetric{
-		name: "InternalThrottled", pattern: `{ $.status = "429" && $.principal = "` + config.InternalPrincipal + `" }`,
+		name: "InternalThrottled", pattern: `{ $.status = "429" && $.principal = "` + names.InternalPrincipal + `" }`,
 	}
 	// Preflights count, since they are billed. Refusals are left out, or a stranger's 401s could page the operator.
 	publicRequestsMetric = logMetric{
 		name: "PublicRequests", pattern: `{ $.keyId = "-" && $.principal = "-" && $.refusal = "-" }`,
 	}
 	keyCountMetric = logMetric{
-		name: "KeyCount", pattern: `{ $.` + config.KeyCountField + ` >= 0 }`, value: "$." + config.KeyCountField,
+		name: "KeyCount", pattern: `{ $.` + names.KeyCountField + ` >= 0 }`, value: "$." + names.KeyCountField,
 	}
 )
 
@@ -39,7 +40,7 @@ func countLogLines(stack awscdk.Stack, env *config.Env, log awslogs.ILogGroup, m
 	awslogs.NewMetricFilter(stack, jsii.String(m.name+"Filter"), &awslogs.MetricFilterProps{
 		LogGroup:        log,
 		FilterPattern:   awslogs.FilterPattern_Literal(&m.pattern),
-		MetricNamespace: jsii.String(env.MetricNamespace()),
+		MetricNamespace: jsii.String(env.Names.MetricNamespace()),
 		MetricName:      &m.name,
 		MetricValue:     jsii.String(cmp.Or(m.value, "1")),
 		Dimensions:      stringMap(m.dimensions),
@@ -54,15 +55,23 @@ type series struct {
 }
 
 func (m logMetric) in(env *config.Env) series {
-	return series{namespace: env.MetricNamespace(), name: m.name}
+	return series{namespace: env.Names.MetricNamespace(), name: m.name}
 }
 
 func gatewaySeries(env *config.Env, name string) series {
-	return series{namespace: "AWS/ApiGateway", name: name, dimensions: map[string]string{"ApiName": env.APIName(), "Stage": env.Name}}
+	return series{
+		namespace:  "AWS/ApiGateway",
+		name:       name,
+		dimensions: map[string]string{"ApiName": env.Names.APIName(), "Stage": env.Name},
+	}
 }
 
-func functionSeries(env *config.Env, program config.Program, name string) series {
-	return series{namespace: "AWS/Lambda", name: name, dimensions: map[string]string{"FunctionName": env.Function(program)}}
+func functionSeries(env *config.Env, program names.Program, name string) series {
+	return series{
+		namespace:  "AWS/Lambda",
+		name:       name,
+		dimensions: map[string]string{"FunctionName": env.Names.Function(program)},
+	}
 }
 
 func (s series) metric() awscloudwatch.IMetric {

@@ -6,26 +6,36 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 )
 
 // addPlan adds the one usage plan. Keys issued at run time are attached to it and appear in no
 // template, so it is only ever updated in place, and it outlives the stack.
 func addPlan(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi) awsapigateway.UsagePlan {
 	plan := api.AddUsagePlan(jsii.String("UsagePlan"), &awsapigateway.UsagePlanProps{
-		Name:      jsii.String(env.Plan()),
-		Throttle:  &awsapigateway.ThrottleSettings{RateLimit: jsii.Number(env.PlanRate), BurstLimit: jsii.Number(env.PlanBurst)},
-		Quota:     &awsapigateway.QuotaSettings{Limit: jsii.Number(env.PlanQuota), Period: awsapigateway.Period_MONTH},
+		Name: jsii.String(env.Names.Plan()),
+		Throttle: &awsapigateway.ThrottleSettings{
+			RateLimit:  jsii.Number(env.Settings.PlanRate),
+			BurstLimit: jsii.Number(env.Settings.PlanBurst),
+		},
+		Quota: &awsapigateway.QuotaSettings{
+			Limit:  jsii.Number(env.Settings.PlanQuota),
+			Period: awsapigateway.Period_MONTH,
+		},
 		ApiStages: &[]*awsapigateway.UsagePlanPerApiStage{{Stage: api.DeploymentStage()}},
 	})
 	plan.ApplyRemovalPolicy(retainUnlessCreateFails)
-	publish(stack, "PricingApiFreePlanIdParam", env.PlanIDParameter(), plan.UsagePlanId())
+	publish(stack, "PricingApiFreePlanIdParam", env.Names.PlanIDParameter(), plan.UsagePlanId())
 
-	key := api.AddApiKey(jsii.String("SelfServiceApiKey"), &awsapigateway.ApiKeyOptions{ApiKeyName: jsii.String(env.StackKey())})
-	for name, value := range env.KeyTags(config.IssuerStack, config.FreeTier) {
+	key := api.AddApiKey(
+		jsii.String("SelfServiceApiKey"),
+		&awsapigateway.ApiKeyOptions{ApiKeyName: jsii.String(env.Names.StackKey())},
+	)
+	for name, value := range env.Names.KeyTags(names.IssuerStack, names.FreeTier) {
 		awscdk.Tags_Of(key).Add(&name, &value, nil)
 	}
 	plan.AddApiKey(key, nil)
-	publish(stack, "SelfServiceApiKeyIdParam", env.StackKeyIDParameter(), key.KeyId())
+	publish(stack, "SelfServiceApiKeyIdParam", env.Names.StackKeyIDParameter(), key.KeyId())
 	awscdk.NewCfnOutput(stack, jsii.String("SelfServiceApiKeyId"), &awscdk.CfnOutputProps{
 		Value:       key.KeyId(),
 		Description: jsii.String("The key's id; pricesctl key reveal shows its value"),

@@ -10,29 +10,32 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/config/routing"
 )
 
 func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, handler awslambda.IFunction) {
-	functions := map[config.Backend]awslambda.IFunction{
-		config.ToHandler: handler,
-		config.ToDocs:    functionByName(stack, env, config.APIDocs),
-		config.ToPortal:  functionByName(stack, env, config.Portal),
+	functions := map[routing.Backend]awslambda.IFunction{
+		routing.ToHandler: handler,
+		routing.ToDocs:    functionByName(stack, env, names.APIDocs),
+		routing.ToPortal:  functionByName(stack, env, names.Portal),
 	}
-	authorizerFunction := functionByName(stack, env, config.Authorizer)
+	authorizerFunction := functionByName(stack, env, names.Authorizer)
 	authorizer := addAuthorizer(stack, env, authorizerFunction)
 
 	for _, route := range env.Routes {
 		var integration awsapigateway.Integration
-		options := &awsapigateway.MethodOptions{ApiKeyRequired: jsii.Bool(route.Access == config.Keyed)}
+		options := &awsapigateway.MethodOptions{ApiKeyRequired: jsii.Bool(route.Access == routing.Keyed)}
 		switch route.Backend {
-		case config.ToHealth:
-			integration = fixedReply(options, "200", `{"status":"ok"}`, config.AllowAnyOrigin)
-		case config.ToPreflight:
+		case routing.ToHealth:
+			integration = fixedReply(options, "200", `{"status":"ok"}`, limits.AllowAnyOrigin)
+		case routing.ToPreflight:
 			integration = fixedReply(options, "204", "", preflightHeaders(env, route.Path)...)
 		default:
 			integration = proxy(options, functions[route.Backend], route)
 		}
-		if route.Access == config.Internal {
+		if route.Access == routing.Internal {
 			options.Authorizer = authorizer
 		}
 		api.Root().ResourceForPath(&route.Path).AddMethod(&route.Verb, integration, options)
@@ -52,7 +55,11 @@ func deployAfterPermissions(api awsapigateway.RestApi, owners ...constructs.ICon
 }
 
 // proxy sends a route to a function, and declares the parameters of its cache key on the method.
-func proxy(method *awsapigateway.MethodOptions, function awslambda.IFunction, route config.Route) awsapigateway.Integration {
+func proxy(
+	method *awsapigateway.MethodOptions,
+	function awslambda.IFunction,
+	route routing.Route,
+) awsapigateway.Integration {
 	var cacheKey []*string
 	required := map[string]*bool{}
 	for _, parameter := range route.CacheKey {
@@ -69,7 +76,11 @@ func proxy(method *awsapigateway.MethodOptions, function awslambda.IFunction, ro
 }
 
 // fixedReply has the gateway answer a route itself, and declares that reply on the method.
-func fixedReply(method *awsapigateway.MethodOptions, status, body string, headers ...config.Header) awsapigateway.Integration {
+func fixedReply(
+	method *awsapigateway.MethodOptions,
+	status, body string,
+	headers ...limits.Header,
+) awsapigateway.Integration {
 	declared, values := map[string]*bool{}, map[string]*string{}
 	for _, header := range headers {
 		name := "method.response.header." + header.Name
@@ -89,18 +100,18 @@ func fixedReply(method *awsapigateway.MethodOptions, status, body string, header
 	})
 }
 
-func preflightHeaders(env *config.Env, path string) []config.Header {
+func preflightHeaders(env *config.Env, path string) []limits.Header {
 	var verbs []string
 	for _, route := range env.Routes {
-		if route.Path == path && route.Access != config.Internal {
+		if route.Path == path && route.Access != routing.Internal {
 			verbs = append(verbs, route.Verb)
 		}
 	}
-	return []config.Header{
-		config.AllowAnyOrigin,
+	return []limits.Header{
+		limits.AllowAnyOrigin,
 		{Name: "Access-Control-Allow-Methods", Value: strings.Join(verbs, ",")},
 		// The wildcard admits the user's own headers, but by the standard never Authorization.
-		{Name: "Access-Control-Allow-Headers", Value: config.KeyHeader + ",content-type,authorization,*"},
+		{Name: "Access-Control-Allow-Headers", Value: names.KeyHeader + ",content-type,authorization,*"},
 		{Name: "Access-Control-Max-Age", Value: "7200"},
 	}
 }

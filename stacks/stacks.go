@@ -13,34 +13,16 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
-	"prices-api/internal/lambdacode"
 )
-
-// Add adds an environment's stacks to an app.
-func Add(app constructs.Construct, env *config.Env, code lambdacode.Bundles) (compute, gateway awscdk.Stack) {
-	compute = newStack(app, env, env.ComputeStack(), "Functions and data of the prices API")
-	handler := addHandler(compute, env, code)
-	addAuthorizerFunction(compute, env, code)
-	addFunction(compute, env, code, function{id: "ApiDocs", program: config.APIDocs})
-	addPortal(compute, env, code)
-
-	gateway = newStack(app, env, env.GatewayStack(), "The prices API, its usage plan and its limits")
-	accessLog := newLogGroup(gateway, "AccessLog", "/aws/apigateway/"+env.Resource("access"))
-	api := addAPI(gateway, env, accessLog)
-	addRoutes(gateway, env, api, handler)
-	addRefusals(env, api)
-	plan := addPlan(gateway, env, api)
-	grantPortalThePlan(gateway, env, plan)
-	addFirewall(gateway, env, api, addSecrets(gateway, env))
-	addMonitoring(gateway, env, accessLog)
-	return compute, gateway
-}
 
 func newStack(app constructs.Construct, env *config.Env, name, description string) awscdk.Stack {
 	return awscdk.NewStack(app, &name, &awscdk.StackProps{
-		Description:           &description,
-		Env:                   &awscdk.Environment{Region: &env.AWSRegion, Account: unlessZero(env.AWSAccount)},
-		TerminationProtection: jsii.Bool(env.TerminationProtection),
+		Description: &description,
+		Env: &awscdk.Environment{
+			Region:  &env.Settings.AWSRegion,
+			Account: unlessZero(env.Settings.AWSAccount),
+		},
+		TerminationProtection: jsii.Bool(env.Settings.TerminationProtection),
 	})
 }
 

@@ -16,7 +16,10 @@ type field struct {
 
 var (
 	requestVerb = field{awswafv2.CfnWebACL_FieldToMatchProperty{Method: map[string]any{}}, []string{"NONE"}}
-	requestPath = field{awswafv2.CfnWebACL_FieldToMatchProperty{UriPath: map[string]any{}}, []string{"URL_DECODE", "NORMALIZE_PATH"}}
+	requestPath = field{
+		awswafv2.CfnWebACL_FieldToMatchProperty{UriPath: map[string]any{}},
+		[]string{"URL_DECODE", "NORMALIZE_PATH"},
+	}
 )
 
 // header passes a map, because the CDK's own struct renders "name" where CloudFormation wants "Name".
@@ -39,7 +42,10 @@ const (
 
 func match(f field, position, text string) statement {
 	return &awswafv2.CfnWebACL_StatementProperty{ByteMatchStatement: &awswafv2.CfnWebACL_ByteMatchStatementProperty{
-		FieldToMatch: &f.part, TextTransformations: f.transformations(), PositionalConstraint: &position, SearchString: &text,
+		FieldToMatch:         &f.part,
+		TextTransformations:  f.transformations(),
+		PositionalConstraint: &position,
+		SearchString:         &text,
 	}}
 }
 
@@ -63,7 +69,9 @@ func allOf(statements ...statement) statement {
 			flat = append(flat, s)
 		}
 	}
-	return &awswafv2.CfnWebACL_StatementProperty{AndStatement: &awswafv2.CfnWebACL_AndStatementProperty{Statements: flat}}
+	return &awswafv2.CfnWebACL_StatementProperty{
+		AndStatement: &awswafv2.CfnWebACL_AndStatementProperty{Statements: flat},
+	}
 }
 
 // anyOf returns a lone statement as it is, since WAF refuses an OR of one.
@@ -71,5 +79,7 @@ func anyOf(statements ...statement) statement {
 	if len(statements) == 1 {
 		return statements[0]
 	}
-	return &awswafv2.CfnWebACL_StatementProperty{OrStatement: &awswafv2.CfnWebACL_OrStatementProperty{Statements: statements}}
+	return &awswafv2.CfnWebACL_StatementProperty{
+		OrStatement: &awswafv2.CfnWebACL_OrStatementProperty{Statements: statements},
+	}
 }

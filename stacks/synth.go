@@ -2,28 +2,50 @@ package stacks
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
 	"prices-api/internal/lambdacode"
+	"prices-api/internal/project"
 )
 
-// Synth writes the cloud assembly. It asks for the code only once Node is up, so that the two overlap.
-// The caller must close jsii.
-func Synth(envs []*config.Env, waitForCode func() (lambdacode.Bundles, error)) (err error) {
+// options are the values given with `cdk -c name=value`.
+type options struct {
+	Env       string `json:"env"`
+	ConfigDir string `json:"configDir"`
+}
+
+// Main checks the config, starts building the functions' code, and calls synth. It exits on any failure,
+// with a short message.
+func Main(synth func([]*config.Env, *lambdacode.Build) error) {
+	if err := run(synth); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(synth func([]*config.Env, *lambdacode.Build) error) (err error) {
+	envs, err := loadConfig()
+	if err != nil {
+		return err
+	}
 	if _, err := exec.LookPath(cmp.Or(os.Getenv("JSII_NODE"), "node")); err != nil {
-		return errors.New("the CDK needs Node.js, and there is no node on the PATH\n  install Node 22 or later; `pricesctl check` validates config without it")
+		return errors.New("the CDK needs Node.js, and there is no node on the PATH\n" +
+			"  install Node 22 or later; `pricesctl check` validates config without it")
 	}
 	if err := TuneNode(); err != nil {
 		return err
 	}
+	defer jsii.Close()
+	build := lambdacode.Start(envs)
+	defer build.Close()
 	defer func() {
 		// jsii reports the CDK's errors as panics.
 		if failure := recover(); failure != nil {
@@ -31,18 +53,20 @@ func Synth(envs []*config.Env, waitForCode func() (lambdacode.Bundles, error)) (
 			err = fmt.Errorf("the CDK stopped: %s", message)
 		}
 	}()
+	return synth(envs, build)
+}
 
-	// Under jsii, a construct's stack trace holds nothing but jsii.
-	app := awscdk.NewApp(&awscdk.AppProps{StackTraces: jsii.Bool(false)})
-	code, err := waitForCode()
-	if err != nil {
-		return err
+// loadConfig reads the context itself. Asking an App would start Node, and a bad config should not wait for that.
+func loadConfig() ([]*config.Env, error) {
+	opts := options{ConfigDir: config.DefaultDir}
+	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("CDK_CONTEXT_JSON"), "{}")), &opts); err != nil {
+		return nil, fmt.Errorf("reading the CDK context: %w", err)
 	}
-	for _, env := range envs {
-		Add(app, env, code)
+	envs, err := project.Check(opts.ConfigDir, opts.Env)
+	for _, notice := range config.Notices(envs) {
+		fmt.Fprintln(os.Stderr, "note:", notice)
 	}
-	app.Synth(nil)
-	return nil
+	return envs, err
 }
 
 // TuneNode must come before the first call to the CDK, with the project as the working directory.

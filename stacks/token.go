@@ -11,6 +11,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
+	"prices-api/config/routing"
 	"prices-api/internal/lambdacode"
 )
 
@@ -23,11 +25,11 @@ type secrets struct {
 // addSecrets puts the secrets in the firewall's stack, so that CloudFormation deletes a withdrawn
 // token only after the rule has stopped referring to it.
 func addSecrets(stack awscdk.Stack, env *config.Env) (s secrets) {
-	for _, version := range env.TokenVersions {
-		token := generateSecret(stack, fmt.Sprint("InternalTokenV", version), env.TokenSecret(version), 48)
+	for _, version := range env.Settings.TokenVersions {
+		token := generateSecret(stack, fmt.Sprint("InternalTokenV", version), env.Names.TokenSecret(version), 48)
 		s.tokens = append(s.tokens, reference(token))
 	}
-	marker := generateSecret(stack, "ManualKeyMarker", env.MarkerSecret(), 16)
+	marker := generateSecret(stack, "ManualKeyMarker", env.Names.MarkerSecret(), 16)
 	marker.ApplyRemovalPolicy(retainUnlessCreateFails, nil) // issued keys begin with it
 	s.marker = reference(marker)
 	return s
@@ -53,21 +55,25 @@ func reference(secret awssecretsmanager.CfnSecret) string {
 func addAuthorizerFunction(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles) {
 	addFunction(stack, env, code, function{
 		id:        "Authorizer",
-		program:   config.Authorizer,
-		variables: map[string]string{config.TokenSecretsVariable: strings.Join(env.TokenSecrets(), ",")},
+		program:   names.Authorizer,
+		variables: map[string]string{names.TokenSecretsVariable: strings.Join(env.TokenSecrets(), ",")},
 	}).AddToRolePolicy(readSecrets(stack, env.TokenSecrets()...))
 }
 
 // addAuthorizer returns nil if no route needs one.
 func addAuthorizer(stack awscdk.Stack, env *config.Env, function awslambda.IFunction) awsapigateway.IAuthorizer {
-	if len(env.RoutesWith(config.Internal)) == 0 {
+	if len(env.RoutesWith(routing.Internal)) == 0 {
 		return nil
 	}
-	return awsapigateway.NewTokenAuthorizer(stack, jsii.String("InternalTokenAuthorizer"), &awsapigateway.TokenAuthorizerProps{
-		AuthorizerName: jsii.String("internal-token"),
-		Handler:        function,
-		IdentitySource: jsii.String("method.request.header." + config.TokenHeader),
-		// This is how long a withdrawn token may go on working.
-		ResultsCacheTtl: awscdk.Duration_Minutes(jsii.Number(1)),
-	})
+	return awsapigateway.NewTokenAuthorizer(
+		stack,
+		jsii.String("InternalTokenAuthorizer"),
+		&awsapigateway.TokenAuthorizerProps{
+			AuthorizerName: jsii.String("internal-token"),
+			Handler:        function,
+			IdentitySource: jsii.String("method.request.header." + names.TokenHeader),
+			// This is how long a withdrawn token may go on working.
+			ResultsCacheTtl: awscdk.Duration_Minutes(jsii.Number(1)),
+		},
+	)
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"prices-api/internal/apidocs"
+	"prices-api/internal/lambda/apidocs"
 )
 
 func main() {

@@ -4,7 +4,7 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"prices-api/internal/sample"
+	"prices-api/internal/lambda/sample"
 )
 
 func main() { lambda.Start(sample.Handle) }

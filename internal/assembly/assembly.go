@@ -11,11 +11,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"prices-api/config"
+	"prices-api/config/names"
 )
 
 // MaxFileBytes limits a manifest or a template. CloudFormation itself takes 1 MB.
@@ -24,6 +23,7 @@ const MaxFileBytes = 4 << 20
 // An Env is the stacks of one environment.
 type Env struct {
 	Name   string
+	Names  names.Env
 	Dir    string // the assembly's folder; empty for deployed stacks
 	Stacks []*Stack
 }
@@ -33,7 +33,7 @@ type Stack struct {
 	Name                  string
 	Account, Region       string // Account is empty if the stack may deploy to any
 	TerminationProtection bool
-	Template
+	Template              Template
 }
 
 // A Template is a CloudFormation template.
@@ -76,23 +76,30 @@ type manifest struct {
 	}
 }
 
-var stackName = regexp.MustCompile(`^Prices-(.+)-[A-Za-z0-9]+$`)
-
 // Open reads the environments in an assembly's folder, in order of name. If only is set, it reads just that one.
 func Open(dir, only string) ([]*Env, error) {
 	var m manifest
-	if err := readJSON(filepath.Join(dir, "manifest.json"), func(data []byte) error { return json.Unmarshal(data, &m) }); err != nil {
+	if err := readJSON(
+		filepath.Join(dir, "manifest.json"),
+		func(data []byte) error { return json.Unmarshal(data, &m) },
+	); err != nil {
 		return nil, fmt.Errorf("%w\n  name a folder that `cdk synth` wrote, such as cdk.out", err)
 	}
 	envs := map[string]*Env{}
 	for _, name := range slices.Sorted(maps.Keys(m.Artifacts)) {
-		artifact, parts := m.Artifacts[name], stackName.FindStringSubmatch(name)
+		artifact := m.Artifacts[name]
+		owner, ours := names.ParseStack(name)
 		switch {
 		case artifact.Type != "aws:cloudformation:stack":
 			continue
-		case parts == nil:
-			return nil, fmt.Errorf("%s: the stack %q belongs to no environment\n  name it Prices-<env>-<Part>", dir, name)
-		case only != "" && parts[1] != only:
+		case !ours:
+			return nil, fmt.Errorf(
+				"%s: the stack %q belongs to no environment\n  name it %s",
+				dir,
+				name,
+				names.For("<env>").Stack("<Part>"),
+			)
+		case only != "" && owner.Name != only:
 			continue
 		case !filepath.IsLocal(artifact.Properties.TemplateFile):
 			return nil, fmt.Errorf("%s: the template of %q is outside the assembly\n  synthesize it again", dir, name)
@@ -103,13 +110,17 @@ func Open(dir, only string) ([]*Env, error) {
 		if err := readJSON(filepath.Join(dir, artifact.Properties.TemplateFile), stack.Parse); err != nil {
 			return nil, fmt.Errorf("%w\n  synthesize it again", err)
 		}
-		if envs[parts[1]] == nil {
-			envs[parts[1]] = &Env{Name: parts[1], Dir: dir}
+		if envs[owner.Name] == nil {
+			envs[owner.Name] = &Env{Name: owner.Name, Names: owner, Dir: dir}
 		}
-		envs[parts[1]].Stacks = append(envs[parts[1]].Stacks, stack)
+		envs[owner.Name].Stacks = append(envs[owner.Name].Stacks, stack)
 	}
 	if len(envs) == 0 {
-		return nil, fmt.Errorf("%s holds no stack called Prices-%s-*\n  run `make synth` for that environment", dir, cmp.Or(only, "*"))
+		return nil, fmt.Errorf(
+			"%s holds no stack called %s\n  run `make synth` for that environment",
+			dir,
+			names.For(cmp.Or(only, "*")).Stack("*"),
+		)
 	}
 	return slices.SortedFunc(maps.Values(envs), func(a, b *Env) int { return strings.Compare(a.Name, b.Name) }), nil
 }
@@ -143,10 +154,10 @@ func (s *Stack) Parse(template []byte) error {
 	if err := json.Unmarshal(template, &s.Template); err != nil {
 		return err
 	}
-	if len(s.Resources) == 0 {
+	if len(s.Template.Resources) == 0 {
 		return errors.New("the template has no resources")
 	}
-	for id, resource := range s.Resources {
+	for id, resource := range s.Template.Resources {
 		if resource == nil || resource.Type == "" {
 			return fmt.Errorf("the resource %q has no type", id)
 		}
@@ -167,7 +178,7 @@ func (e *Env) Stack(name string) *Stack {
 func (e *Env) Resources(types ...string) (found []*Resource) {
 	for _, stack := range e.Stacks {
 		first := len(found)
-		for _, resource := range stack.Resources {
+		for _, resource := range stack.Template.Resources {
 			if len(types) == 0 || slices.Contains(types, resource.Type) {
 				found = append(found, resource)
 			}
@@ -179,14 +190,17 @@ func (e *Env) Resources(types ...string) (found []*Resource) {
 
 // Counterpart returns this environment's resource with the same stack, logical id and type, or nil.
 func (e *Env) Counterpart(of *Resource) *Resource {
-	if stack := e.Stack(of.Stack.Name); stack != nil && stack.Resources[of.ID] != nil && stack.Resources[of.ID].Type == of.Type {
-		return stack.Resources[of.ID]
+	if stack := e.Stack(
+		of.Stack.Name,
+	); stack != nil && stack.Template.Resources[of.ID] != nil &&
+		stack.Template.Resources[of.ID].Type == of.Type {
+		return stack.Template.Resources[of.ID]
 	}
 	return nil
 }
 
 // Program says what a function runs, or "" if its template does not.
-func (r *Resource) Program() config.Program {
-	program, _ := r.Metadata[config.ProgramMetadata].(string)
-	return config.Program(program)
+func (r *Resource) Program() names.Program {
+	program, _ := r.Metadata[names.ProgramMetadata].(string)
+	return names.Program(program)
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"prices-api/internal/assembly"
+	"prices-api/internal/ctl/impact"
 	"prices-api/internal/fixture"
-	"prices-api/internal/impact"
 )
 
 const template = "Prices-production-ApiGateway.template.json"
@@ -66,9 +66,19 @@ func FuzzTemplate(f *testing.F) {
 	partner, err := read(dir)
 	fixture.Must(f, err)
 	f.Add("\ufeff" + fixture.Read(f, filepath.Join(dir, template)))
-	f.Add(stack(`"M": {"Type": "AWS::ApiGateway::Method", "Properties": {"ResourceId": "x.RootResourceId", "HttpMethod": "GET"}},
-		"A": {"Type": "AWS::WAFv2::WebACL", "Properties": {"Rules": [{}]}}, "U": {"Type": "AWS::ApiGateway::UsagePlan"}`, ""))
-	f.Add(stack(`"M": {"Type": "AWS::ApiGateway::Method", "Properties": {"ResourceId": "x.RootResourceId", "Integration": {"Uri": ":function:prices-production-api-handler"}}}`, ""))
+	f.Add(
+		stack(
+			`"M": {"Type": "AWS::ApiGateway::Method", "Properties": {"ResourceId": "x.RootResourceId", "HttpMethod": "GET"}},
+		"A": {"Type": "AWS::WAFv2::WebACL", "Properties": {"Rules": [{}]}}, "U": {"Type": "AWS::ApiGateway::UsagePlan"}`,
+			"",
+		),
+	)
+	f.Add(
+		stack(
+			`"M": {"Type": "AWS::ApiGateway::Method", "Properties": {"ResourceId": "x.RootResourceId", "Integration": {"Uri": ":function:prices-production-api-handler"}}}`,
+			"",
+		),
+	)
 	for text := range broken {
 		if len(text) < 1000 {
 			f.Add(text)

@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"prices-api/config/names"
 )
 
 // A FrontDoor is everything in an environment that decides what happens to a request.
 // Its maps are keyed by PhysicalID, which is what a Ref resolves to.
 type FrontDoor struct {
-	*Env
+	Env         *Env
 	API         *API   // nil if the environment has none
 	Stage       *Stage // likewise
 	Firewall    *Firewall
@@ -62,10 +64,10 @@ func (e *Env) FrontDoor() (*FrontDoor, error) {
 	d.readMethods()
 	d.noteUnreadResources()
 	if d.Stage == nil && len(d.Methods) > 0 {
-		d.fail("%s has methods but no stage, so nothing can be called", d.Name)
+		d.fail("%s has methods but no stage, so nothing can be called", d.Env.Name)
 	}
 	for _, stack := range e.Stacks {
-		if stack.Transform != nil {
+		if stack.Template.Transform != nil {
 			d.fail("%s has a Transform, so its template is not what would be deployed", stack.Name)
 		}
 	}
@@ -86,8 +88,8 @@ func readAll[T any, P interface {
 }](d *FrontDoor, kind string) map[string]*T {
 	d.read[kind] = true
 	all := map[string]*T{}
-	for _, resource := range d.Resources(kind) {
-		resolved, err := d.Resolve(resource)
+	for _, resource := range d.Env.Resources(kind) {
+		resolved, err := d.Env.Resolve(resource)
 		if err != nil {
 			d.fail("%w", err)
 			continue
@@ -116,7 +118,7 @@ func readAll[T any, P interface {
 
 func atMostOne[T any](d *FrontDoor, all map[string]*T) (one *T) {
 	if len(all) > 1 {
-		d.fail("%s has several APIs or stages, and only one of each is modelled", d.Name)
+		d.fail("%s has several APIs or stages, and only one of each is modelled", d.Env.Name)
 	}
 	for _, one = range all {
 		break
@@ -125,12 +127,13 @@ func atMostOne[T any](d *FrontDoor, all map[string]*T) (one *T) {
 }
 
 func (r *Resource) decidesRequests() bool {
-	return strings.HasPrefix(r.Type, "AWS::ApiGateway") || strings.HasPrefix(r.Type, "AWS::WAF") || strings.HasPrefix(r.Type, "AWS::CloudFront::")
+	return strings.HasPrefix(r.Type, "AWS::ApiGateway") || strings.HasPrefix(r.Type, "AWS::WAF") ||
+		strings.HasPrefix(r.Type, "AWS::CloudFront::")
 }
 
 // noteUnreadResources flags gateway and firewall resources, such as a custom domain, that nothing above read.
 func (d *FrontDoor) noteUnreadResources() {
-	for _, r := range d.Resources() {
+	for _, r := range d.Env.Resources() {
 		harmless := r.Type == "AWS::ApiGateway::Deployment" || r.Type == "AWS::ApiGateway::Account"
 		if r.decidesRequests() && !harmless && !d.read[r.Type] {
 			d.unmodelled(r, "the resource type %s", r.Type)
@@ -142,7 +145,8 @@ func (d *FrontDoor) noteUnreadResources() {
 func (d *FrontDoor) readFirewall() {
 	firewalls := readAll[Firewall](d, "AWS::WAFv2::WebACL")
 	for _, link := range readAll[association](d, "AWS::WAFv2::WebACLAssociation") {
-		if d.Stage == nil || !strings.HasSuffix(link.ResourceArn, "/restapis/"+d.Stage.RestAPIID+"/stages/"+d.Stage.StageName) {
+		if d.Stage == nil ||
+			!strings.HasSuffix(link.ResourceArn, "/restapis/"+d.Stage.RestAPIID+"/stages/"+d.Stage.StageName) {
 			continue
 		}
 		for _, firewall := range firewalls {
@@ -175,3 +179,6 @@ func (d *FrontDoor) PlansOf(key *Key) (ids []string) {
 	}
 	return ids
 }
+
+// URL is where callers reach the stage, on whichever host it has.
+func (d *FrontDoor) URL() names.URL { return names.StageURL("", d.Stage.StageName) }

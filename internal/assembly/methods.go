@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
 )
 
 const maxPathDepth = 100
@@ -18,7 +19,7 @@ func (d *FrontDoor) readMethods() {
 			path, id = "/"+resources[id].PathPart+path, resources[id].ParentID
 		}
 		if !strings.HasSuffix(id, ".RootResourceId") {
-			d.fail("%s: the path %.80q does not lead back to the API's root", d.Name, path)
+			d.fail("%s: the path %.80q does not lead back to the API's root", d.Env.Name, path)
 		}
 		return cmp.Or(path, "/")
 	}
@@ -47,7 +48,11 @@ func (d *FrontDoor) checkMethod(m *Method) {
 	case m.AuthorizationType != "CUSTOM" || authorizer == nil:
 		d.unmodelled(m.Resource, "the authorization type %q without an authorizer of these stacks", m.AuthorizationType)
 	case authorizer.Type != "TOKEN" || d.FunctionAt(authorizer.AuthorizerURI) == nil:
-		d.unmodelled(authorizer.Resource, "an authorizer of type %q that is not a TOKEN function of these stacks", authorizer.Type)
+		d.unmodelled(
+			authorizer.Resource,
+			"an authorizer of type %q that is not a TOKEN function of these stacks",
+			authorizer.Type,
+		)
 	}
 }
 
@@ -74,20 +79,20 @@ func (s *Stage) entry(verb, path string, fallback MethodSetting) MethodSetting {
 }
 
 // Throttle returns the entry's limit, if it states one.
-func (s MethodSetting) Throttle() (config.Throttle, bool) {
+func (s MethodSetting) Throttle() (limits.Throttle, bool) {
 	return statedThrottle(s.ThrottlingRateLimit, s.ThrottlingBurstLimit)
 }
 
 // Limit returns the plan's limit for each key, if it states one.
-func (p *Plan) Limit() (config.Throttle, bool) {
+func (p *Plan) Limit() (limits.Throttle, bool) {
 	return statedThrottle(p.Throttle.RateLimit, p.Throttle.BurstLimit)
 }
 
-func statedThrottle(rate *float64, burst *int) (config.Throttle, bool) {
+func statedThrottle(rate *float64, burst *int) (limits.Throttle, bool) {
 	if rate == nil || burst == nil || *rate < 0 || *burst < 0 {
-		return config.Throttle{}, false
+		return limits.Throttle{}, false
 	}
-	return config.Throttle{Rate: *rate, Burst: *burst}, true
+	return limits.Throttle{Rate: *rate, Burst: *burst}, true
 }
 
 // Name is the method as config spells it.
@@ -171,11 +176,12 @@ func Matches(pattern, text string) bool {
 }
 
 // TokenSecrets names the secrets that the functions behind the API's authorizers accept.
-func (d *FrontDoor) TokenSecrets() (names []string) {
+func (d *FrontDoor) TokenSecrets() (secrets []string) {
 	for _, function := range Sorted(d.Functions) {
-		if list := function.Environment.Variables[config.TokenSecretsVariable]; list != "" && function.Resource.Program() == config.Authorizer {
-			names = append(names, strings.Split(list, ",")...)
+		if list := function.Environment.Variables[names.TokenSecretsVariable]; list != "" &&
+			function.Resource.Program() == names.Authorizer {
+			secrets = append(secrets, strings.Split(list, ",")...)
 		}
 	}
-	return names
+	return secrets
 }

@@ -66,7 +66,15 @@ func (r *Resource) ARN() string {
 	if parts[1] == "lambda" || parts[1] == "logs" {
 		separator = ":"
 	}
-	return fmt.Sprintf("arn:aws:%s:%s:%s:%s%s%s", parts[1], r.Stack.Region, r.Stack.AccountID(), parts[2], separator, r.PhysicalID())
+	return fmt.Sprintf(
+		"arn:aws:%s:%s:%s:%s%s%s",
+		parts[1],
+		r.Stack.Region,
+		r.Stack.AccountID(),
+		parts[2],
+		separator,
+		r.PhysicalID(),
+	)
 }
 
 // AccountID is the stack's account, or AnyAccount.
@@ -168,14 +176,14 @@ func (r *resolver) intrinsic(stack *Stack, function string, argument any, depth 
 	case function == "Fn::GetStackOutput":
 		fields, _ := argument.(map[string]any)
 		if other := r.env.Stack(fmt.Sprint(fields["StackName"])); other != nil {
-			return r.value(other, other.Outputs[fmt.Sprint(fields["OutputName"])].Value, depth)
+			return r.value(other, other.Template.Outputs[fmt.Sprint(fields["OutputName"])].Value, depth)
 		}
 	}
 	return nil, fmt.Errorf("this use of %s is not modelled", function)
 }
 
 func (r *resolver) reference(stack *Stack, id, attribute string) (value string, err error) {
-	switch resource := stack.Resources[id]; {
+	switch resource := stack.Template.Resources[id]; {
 	case id == "AWS::AccountId":
 		value = stack.AccountID()
 	case id == "AWS::Region":
@@ -202,7 +210,7 @@ func (r *resolver) reference(stack *Stack, id, attribute string) (value string, 
 // Exports returns the unresolved value of each export, by name.
 func (s *Stack) Exports() map[string]any {
 	exports := map[string]any{}
-	for _, output := range s.Outputs {
+	for _, output := range s.Template.Outputs {
 		if output.Export != nil {
 			exports[fmt.Sprint(output.Export.Name)] = output.Value
 		}
@@ -241,10 +249,10 @@ func (s *Stack) Imports() map[string]bool {
 			}
 		}
 	}
-	for _, resource := range s.Resources {
+	for _, resource := range s.Template.Resources {
 		visit(resource.Properties)
 	}
-	for _, output := range s.Outputs {
+	for _, output := range s.Template.Outputs {
 		visit(output.Value)
 	}
 	return imports

@@ -19,7 +19,12 @@ import (
 var nodeHandler string
 
 // portalClients begins with the only one that the authorizer needs.
-var portalClients = []string{"@aws-sdk/client-secrets-manager", "@aws-sdk/client-ssm", "@aws-sdk/client-dynamodb", "@aws-sdk/client-api-gateway"}
+var portalClients = []string{
+	"@aws-sdk/client-secrets-manager",
+	"@aws-sdk/client-ssm",
+	"@aws-sdk/client-dynamodb",
+	"@aws-sdk/client-api-gateway",
+}
 
 func lambdaRaces(work string) (races []race) {
 	const ok = `"statusCode":200`
@@ -57,9 +62,18 @@ func coldStart(work, event, expect string, args ...string) contender {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir = work
 		cmd.Env = []string{
-			"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().String(), "AWS_ENDPOINT_URL=" + server.URL, "LAMBDA_TASK_ROOT=" + work,
-			"AWS_REGION=eu-central-1", "AWS_ACCESS_KEY_ID=bench", "AWS_SECRET_ACCESS_KEY=bench", "AWS_EC2_METADATA_DISABLED=true",
-			"AWS_CONFIG_FILE=/dev/null", "AWS_SHARED_CREDENTIALS_FILE=/dev/null", "INTERNAL_TOKEN_SECRETS=secret", `PORTAL_SETTINGS={"env": "production"}`,
+			"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().
+				String(),
+			"AWS_ENDPOINT_URL=" + server.URL,
+			"LAMBDA_TASK_ROOT=" + work,
+			"AWS_REGION=eu-central-1",
+			"AWS_ACCESS_KEY_ID=bench",
+			"AWS_SECRET_ACCESS_KEY=bench",
+			"AWS_EC2_METADATA_DISABLED=true",
+			"AWS_CONFIG_FILE=/dev/null",
+			"AWS_SHARED_CREDENTIALS_FILE=/dev/null",
+			"INTERNAL_TOKEN_SECRETS=secret",
+			`PORTAL_SETTINGS={"env": "production"}`,
 		}
 		start := time.Now()
 		if err := cmd.Start(); err != nil {
@@ -68,7 +82,10 @@ func coldStart(work, event, expect string, args ...string) contender {
 		defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }() // a function never exits by itself
 		select {
 		case reply := <-replies:
-			s := sample{elapsed: time.Since(start), largest: procField(strconv.Itoa(cmd.Process.Pid), "status", "VmHWM:")}
+			s := sample{
+				elapsed: time.Since(start),
+				largest: procField(strconv.Itoa(cmd.Process.Pid), "status", "VmHWM:"),
+			}
 			if !strings.Contains(reply, expect) {
 				return s, fmt.Errorf("%s replied %.200s", args[0], reply)
 			}

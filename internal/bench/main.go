@@ -48,7 +48,9 @@ func run(peer string, rounds int, only string) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(peer, "limits.json")); err != nil || rounds < 1 {
-		return errors.New("name the TypeScript app's folder, which holds cdk.json and limits.json: make bench PEER=folder\n  docs/performance.md describes it")
+		return errors.New(
+			"name the TypeScript app's folder, which holds cdk.json and limits.json: make bench PEER=folder\n  docs/performance.md describes it",
+		)
 	}
 	work, err := os.MkdirTemp("", "bench")
 	if err != nil {
@@ -62,7 +64,13 @@ func run(peer string, rounds int, only string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d cores, %s, Node %s; medians of %d runs\n\n", runtime.NumCPU(), runtime.Version(), strings.TrimSpace(string(node)), rounds)
+	fmt.Printf(
+		"%d cores, %s, Node %s; medians of %d runs\n\n",
+		runtime.NumCPU(),
+		runtime.Version(),
+		strings.TrimSpace(string(node)),
+		rounds,
+	)
 	fmt.Println("| What | Ours | Peer | Ratio | Largest process, MB | All processes, MB |\n|---|---|---|---|---|---|")
 	for _, r := range slices.Concat(commandRaces(work, peer), lambdaRaces(work)) {
 		if wanted.MatchString(r.name) {
@@ -119,7 +127,11 @@ func summarise(samples []sample) sample {
 	}
 	largest := median(func(s sample) float64 { return s.largest })
 	// Sampling can miss the peak of a short run, which is at least that of its largest process.
-	return sample{time.Duration(median(func(s sample) float64 { return float64(s.elapsed) })), largest, max(samples[len(samples)-1].total, largest)}
+	return sample{
+		time.Duration(median(func(s sample) float64 { return float64(s.elapsed) })),
+		largest,
+		max(samples[len(samples)-1].total, largest),
+	}
 }
 
 func show(d time.Duration) string {

@@ -15,6 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
 	"golang.org/x/time/rate"
+
+	"prices-api/config/names"
 )
 
 // pageSize is the most that AWS returns at once.
@@ -33,6 +35,7 @@ const (
 // A Client calls API Gateway's control plane, and stays inside its limits.
 type Client struct {
 	api    *apigateway.Client
+	names  names.Env
 	region string
 	now    func() time.Time
 	// Progress, if set, is told how many items each page of a listing brought.
@@ -40,7 +43,7 @@ type Client struct {
 }
 
 // NewClient returns a client. It calls nothing yet.
-func NewClient(cfg aws.Config, patience Patience, now func() time.Time) *Client {
+func NewClient(cfg aws.Config, env names.Env, patience Patience, now func() time.Time) *Client {
 	api := apigateway.NewFromConfig(cfg, func(o *apigateway.Options) {
 		o.RetryMaxAttempts = 0 // or AWS_MAX_ATTEMPTS would override our patience
 		o.Retryer = retry.NewStandard(func(r *retry.StandardOptions) {
@@ -49,7 +52,7 @@ func NewClient(cfg aws.Config, patience Patience, now func() time.Time) *Client 
 		// The account gets 10 calls a second, 5 of them to create or delete a key, and deploys need some too.
 		o.HTTPClient = paced{o.HTTPClient, rate.NewLimiter(8, 32), rate.NewLimiter(4, 4)}
 	})
-	return &Client{api: api, region: cfg.Region, now: now, Progress: func(string, int) {}}
+	return &Client{api: api, names: env, region: cfg.Region, now: now, Progress: func(string, int) {}}
 }
 
 // backoff waits out throttling, but ends other failures after a few tries.

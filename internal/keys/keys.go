@@ -11,37 +11,69 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
 
-	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
 )
-
-// tagSuspended tells a key that an operator disabled from one that is not enabled yet.
-const tagSuspended = "prices:suspended"
 
 // A Key is an API key without its value.
 type Key struct {
-	ID, Name          string
-	Enabled           bool
-	Created           time.Time
-	Env, Issuer, Tier string // from its tags
-	MarkedSuspended   bool
+	ID      string
+	Name    string
+	Enabled bool
+	Created time.Time
+	// Customer is "" for a key that was not named by Name.
+	Customer string
+
+	// These come from its tags.
+	Env             string
+	Issuer          string
+	Tier            string
+	MarkedSuspended bool
 }
 
-func keyOf(id, name *string, enabled bool, created *time.Time, tags map[string]string) Key {
-	return Key{
-		ID: aws.ToString(id), Name: aws.ToString(name), Enabled: enabled, Created: aws.ToTime(created).UTC(),
-		Env: tags[config.TagEnvironment], Issuer: tags[config.TagIssuer], Tier: tags[config.TagTier], MarkedSuspended: tags[tagSuspended] == "true",
+// A State is where a key stands.
+type State string
+
+// The states of a key.
+const (
+	Working   State = "working"
+	Suspended State = "suspended"
+	Missing   State = "missing"
+	Preparing State = "preparing"
+)
+
+// StateOf is the state of a key that has been issued.
+func StateOf(enabled bool) State {
+	if enabled {
+		return Working
 	}
+	return Suspended
+}
+
+func (c *Client) keyOf(id, name *string, enabled bool, created *time.Time, tags map[string]string) Key {
+	key := Key{
+		ID:              aws.ToString(id),
+		Name:            aws.ToString(name),
+		Enabled:         enabled,
+		Created:         aws.ToTime(created).UTC(),
+		Env:             tags[c.names.TagEnvironment()],
+		Issuer:          tags[c.names.TagIssuer()],
+		Tier:            tags[c.names.TagTier()],
+		MarkedSuspended: tags[c.names.TagSuspended()] == "true",
+	}
+	key.Customer = customerOf(key, names.Env{Product: c.names.Product, Name: key.Env})
+	return key
 }
 
 // Name gives each of a customer's keys a name of its own.
-func Name(names config.Names, customer, suffix string) string {
-	return names.Resource(customer + "-" + suffix)
+func Name(env names.Env, customer, suffix string) string {
+	return env.Resource(customer + "-" + suffix)
 }
 
-// Customer is the reverse of Name. It is "" for a key that was named some other way.
-func (k Key) Customer() string {
-	rest, ours := strings.CutPrefix(k.Name, config.Names{Name: k.Env}.Resource(""))
-	if end := strings.LastIndex(rest, "-"); ours && end > 0 && k.Issuer != config.IssuerStack {
+// customerOf is the reverse of Name.
+func customerOf(key Key, env names.Env) string {
+	rest, ours := strings.CutPrefix(key.Name, env.Resource(""))
+	if end := strings.LastIndex(rest, "-"); ours && end > 0 && key.Issuer != names.IssuerStack {
 		return rest[:end]
 	}
 	return ""
@@ -65,7 +97,7 @@ func (c *Client) Create(ctx context.Context, name, value string, tags map[string
 type Activation struct {
 	KeyID, PlanID string
 	Quota         int
-	Inherited     config.Spending
+	Inherited     limits.Spending
 	Suspended     bool // leaves it disabled
 }
 
@@ -91,7 +123,10 @@ func (c *Client) Activate(ctx context.Context, a Activation) error {
 
 // Attach puts a key on a plan. The key must be on no other plan of the same stage.
 func (c *Client) Attach(ctx context.Context, keyID, planID string) error {
-	_, err := c.api.CreateUsagePlanKey(ctx, &apigateway.CreateUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID, KeyType: aws.String("API_KEY")})
+	_, err := c.api.CreateUsagePlanKey(
+		ctx,
+		&apigateway.CreateUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID, KeyType: aws.String("API_KEY")},
+	)
 	if is[*types.ConflictException](err) {
 		return nil // an earlier try got through
 	}
@@ -113,7 +148,7 @@ func (c *Client) setEnabled(ctx context.Context, id string, enabled bool) error 
 
 // SetSuspended disables or enables a key. The tag stops the portal from enabling it when it resumes a half-issued key.
 func (c *Client) SetSuspended(ctx context.Context, id string, suspended bool) error {
-	if err := c.TagKey(ctx, id, map[string]string{tagSuspended: strconv.FormatBool(suspended)}); err != nil {
+	if err := c.TagKey(ctx, id, map[string]string{c.names.TagSuspended(): strconv.FormatBool(suspended)}); err != nil {
 		return err
 	}
 	return c.setEnabled(ctx, id, !suspended)
@@ -158,7 +193,7 @@ func (c *Client) get(ctx context.Context, id string, withValue bool) (Key, strin
 	if err != nil {
 		return Key{}, "", err
 	}
-	return keyOf(out.Id, out.Name, out.Enabled, out.CreatedDate, out.Tags), aws.ToString(out.Value), nil
+	return c.keyOf(out.Id, out.Name, out.Enabled, out.CreatedDate, out.Tags), aws.ToString(out.Value), nil
 }
 
 // List returns the account's keys whose names begin with prefix.
@@ -173,7 +208,7 @@ func (c *Client) List(ctx context.Context, prefix string) (keys []Key, err error
 			return nil, err
 		}
 		for _, item := range page.Items {
-			keys = append(keys, keyOf(item.Id, item.Name, item.Enabled, item.CreatedDate, item.Tags))
+			keys = append(keys, c.keyOf(item.Id, item.Name, item.Enabled, item.CreatedDate, item.Tags))
 		}
 		c.Progress("keys", len(page.Items))
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
 
-	"prices-api/config"
+	"prices-api/config/limits"
 )
 
 // A Stage is what a plan is attached to.
@@ -19,7 +19,7 @@ type Stage struct{ APIID, Name string }
 // A Plan is a usage plan as AWS has it.
 type Plan struct {
 	ID, Name     string
-	Limits       config.PlanLimits // MonthlyQuota is per Period; each limit is 0 if the plan has none
+	Limits       limits.Plan // MonthlyQuota is per Period; each limit is 0 if the plan has none
 	Period       string
 	Stages       []Stage
 	MethodLimits bool // whether it overrides the throttle of single methods
@@ -28,7 +28,7 @@ type Plan struct {
 func planOf(from types.UsagePlan) Plan {
 	plan := Plan{ID: aws.ToString(from.Id), Name: aws.ToString(from.Name)}
 	if from.Throttle != nil {
-		plan.Limits.Throttle = config.Throttle{Rate: from.Throttle.RateLimit, Burst: int(from.Throttle.BurstLimit)}
+		plan.Limits.Throttle = limits.Throttle{Rate: from.Throttle.RateLimit, Burst: int(from.Throttle.BurstLimit)}
 	}
 	if from.Quota != nil {
 		plan.Limits.MonthlyQuota, plan.Period = int(from.Quota.Limit), string(from.Quota.Period)
@@ -44,17 +44,17 @@ func planOf(from types.UsagePlan) Plan {
 func (p Plan) Serves(stage Stage) bool { return slices.Contains(p.Stages, stage) }
 
 // Has reports whether the plan's limits are exactly these.
-func (p Plan) Has(limits config.PlanLimits) bool {
+func (p Plan) Has(limits limits.Plan) bool {
 	return p.Limits == limits && p.Period == string(types.QuotaPeriodTypeMonth)
 }
 
 // DescribeLimits words the limits, whatever their period.
 func (p Plan) DescribeLimits() string {
-	throttle := p.Limits.Throttle.String()
-	if p.Limits.Throttle == (config.Throttle{}) {
-		throttle = "no throttle"
+	throttle := &p.Limits.Throttle
+	if *throttle == (limits.Throttle{}) {
+		throttle = nil
 	}
-	return throttle + ", " + config.DescribeQuota(p.Limits.MonthlyQuota, p.Period)
+	return limits.Describe(throttle, p.Limits.MonthlyQuota, p.Period)
 }
 
 // Plans returns the plans that a key is on, or every plan if keyID is empty.
@@ -76,7 +76,13 @@ func (c *Client) Plans(ctx context.Context, keyID string) (plans []Plan, err err
 }
 
 // CreatePlan makes a plan on a stage.
-func (c *Client) CreatePlan(ctx context.Context, name string, limits config.PlanLimits, stage Stage, tags map[string]string) (id string, err error) {
+func (c *Client) CreatePlan(
+	ctx context.Context,
+	name string,
+	limits limits.Plan,
+	stage Stage,
+	tags map[string]string,
+) (id string, err error) {
 	created, err := c.api.CreateUsagePlan(ctx, &apigateway.CreateUsagePlanInput{
 		Name: &name, Tags: tags,
 		ApiStages: []types.ApiStage{{ApiId: &stage.APIID, Stage: &stage.Name}},
@@ -90,12 +96,20 @@ func (c *Client) CreatePlan(ctx context.Context, name string, limits config.Plan
 }
 
 // UpdatePlan gives a plan these limits on this stage. AWS allows one update in 20 seconds, so it makes one at most.
-func (c *Client) UpdatePlan(ctx context.Context, plan Plan, limits config.PlanLimits, stage Stage) error {
+func (c *Client) UpdatePlan(ctx context.Context, plan Plan, limits limits.Plan, stage Stage) error {
 	var patches []types.PatchOperation
 	if !plan.Has(limits) {
 		patches = []types.PatchOperation{
-			replace("/throttle/rateLimit", strconv.FormatFloat(limits.Rate, 'f', -1, 64)), replace("/throttle/burstLimit", strconv.Itoa(limits.Burst)),
-			replace("/quota/limit", strconv.Itoa(limits.MonthlyQuota)), replace("/quota/period", string(types.QuotaPeriodTypeMonth)),
+			replace(
+				"/throttle/rateLimit",
+				strconv.FormatFloat(limits.Rate, 'f', -1, 64),
+			),
+			replace("/throttle/burstLimit", strconv.Itoa(limits.Burst)),
+			replace(
+				"/quota/limit",
+				strconv.Itoa(limits.MonthlyQuota),
+			),
+			replace("/quota/period", string(types.QuotaPeriodTypeMonth)),
 		}
 	}
 	if !plan.Serves(stage) {
@@ -122,10 +136,18 @@ func (c *Client) patchPlan(ctx context.Context, id string, patches []types.Patch
 	if patches == nil {
 		return nil
 	}
-	_, err := c.api.UpdateUsagePlan(ctx, &apigateway.UpdateUsagePlanInput{UsagePlanId: &id, PatchOperations: patches}, onlyRetryThrottling)
+	_, err := c.api.UpdateUsagePlan(
+		ctx,
+		&apigateway.UpdateUsagePlanInput{UsagePlanId: &id, PatchOperations: patches},
+		onlyRetryThrottling,
+	)
 	return err
 }
 
 func (s Stage) patch(op types.Op) types.PatchOperation {
-	return types.PatchOperation{Op: op, Path: aws.String("/apiStages"), Value: aws.String(fmt.Sprint(s.APIID, ":", s.Name))}
+	return types.PatchOperation{
+		Op:    op,
+		Path:  aws.String("/apiStages"),
+		Value: aws.String(fmt.Sprint(s.APIID, ":", s.Name)),
+	}
 }

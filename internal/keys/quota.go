@@ -7,7 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 
-	"prices-api/config"
+	"prices-api/config/limits"
 )
 
 // Usage is one key's row of figures. They lag by minutes or more, and a key may have no row at all.
@@ -36,8 +36,12 @@ func (c *Client) MonthStart() time.Time {
 // Usage returns the rows of the last so many days, by key id, for one key or for every key on a plan.
 func (c *Client) Usage(ctx context.Context, planID, keyID string, days int) (map[string]Usage, error) {
 	input := &apigateway.GetUsageInput{
-		UsagePlanId: &planID, Limit: aws.Int32(pageSize),
-		StartDate: aws.String(c.Today().AddDate(0, 0, 1-days).Format(time.DateOnly)), EndDate: aws.String(c.Today().Format(time.DateOnly)),
+		UsagePlanId: &planID,
+		Limit:       aws.Int32(pageSize),
+		StartDate: aws.String(
+			c.Today().AddDate(0, 0, 1-days).Format(time.DateOnly),
+		),
+		EndDate: aws.String(c.Today().Format(time.DateOnly)),
 	}
 	if keyID != "" {
 		input.KeyId = &keyID
@@ -72,15 +76,15 @@ func (c *Client) MonthUsage(ctx context.Context, planID, keyID string) (row Usag
 }
 
 // Spending labels an amount with this month.
-func (c *Client) Spending(spent int) config.Spending {
-	return config.Spending{Month: c.Today().Format("2006-01"), Spent: spent}
+func (c *Client) Spending(spent int) limits.Spending {
+	return limits.Spending{Month: c.Today().Format("2006-01"), Spent: spent}
 }
 
 // IsThisMonth reports whether spending still counts against the quota.
-func (c *Client) IsThisMonth(s config.Spending) bool { return s.Month == c.Spending(0).Month }
+func (c *Client) IsThisMonth(s limits.Spending) bool { return s.Month == c.Spending(0).Month }
 
 // SpentThisMonth is 0 for another month's spending, since the quota has refilled.
-func (c *Client) SpentThisMonth(s config.Spending) int {
+func (c *Client) SpentThisMonth(s limits.Spending) int {
 	if !c.IsThisMonth(s) {
 		return 0
 	}
@@ -89,7 +93,7 @@ func (c *Client) SpentThisMonth(s config.Spending) int {
 
 // Spent is what a key's successor inherits, given the key's row for this month. Whether the row
 // reflects what the key itself inherited is not documented, so it takes the larger reading.
-func (c *Client) Spent(row Usage, quota int, inherited config.Spending) config.Spending {
+func (c *Client) Spent(row Usage, quota int, inherited limits.Spending) limits.Spending {
 	return c.Spending(max(quota-row.Remaining, c.SpentThisMonth(inherited)+row.Used(len(row.Daily))))
 }
 
@@ -98,7 +102,7 @@ const assumedLag = time.Hour
 
 // SpentAtMost stands in for Spent when there is no row, which can mean an unused key or a busy one whose
 // figures lag. It assumes the worst: that the key ran flat out for as long as it could have gone unseen.
-func (c *Client) SpentAtMost(created time.Time, limits config.PlanLimits, known config.Spending) config.Spending {
+func (c *Client) SpentAtMost(created time.Time, limits limits.Plan, known limits.Spending) limits.Spending {
 	unseen := max(min(c.now().Sub(created), c.now().Sub(c.MonthStart()), assumedLag), 0)
 	return c.Spending(c.SpentThisMonth(known) + limits.Burst + int(limits.Rate*unseen.Seconds()))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/fixture"
 )
 
@@ -22,7 +22,7 @@ func synth(t *testing.T, edits ...fixture.Edit) (dir, bootstrap string) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	asset := fixture.FrontDoor(t, dir).Functions["prices-production-api-handler"].Resource.Metadata["aws:asset:path"]
-	return dir, filepath.Join(dir, asset.(string), config.Bootstrap)
+	return dir, filepath.Join(dir, asset.(string), names.Bootstrap)
 }
 
 func codeKeys(t *testing.T, dir string) map[string]string {
@@ -37,7 +37,12 @@ func TestSameInputsGiveTheSameAssemblyAndOtherLimitsANewDocument(t *testing.T) {
 	first, _ := synth(t)
 	second, _ := synth(t)
 	for _, file := range []string{"Compute.template.json", "Compute.assets.json", "ApiGateway.template.json"} {
-		fixture.Equal(t, file, fixture.Read(t, filepath.Join(second, "Prices-production-"+file)), fixture.Read(t, filepath.Join(first, "Prices-production-"+file)))
+		fixture.Equal(
+			t,
+			file,
+			fixture.Read(t, filepath.Join(second, "Prices-production-"+file)),
+			fixture.Read(t, filepath.Join(first, "Prices-production-"+file)),
+		)
 	}
 	edited, _ := synth(t, fixture.Set("selfServicePlanMonthlyQuota", "7"))
 	for name, key := range codeKeys(t, edited) {
@@ -53,17 +58,28 @@ func TestAGoPackageIsRebuiltWhenItChanges(t *testing.T) {
 		dir, bootstrap := synth(t, fixture.Set("apiHandlerCode", module))
 		binary, err := elf.NewFile(strings.NewReader(fixture.Read(t, bootstrap)))
 		fixture.Must(t, err)
-		fixture.Equal(t, "built for arm64, from this source, and not labelled as the sample",
-			[]any{binary.Machine, strings.Contains(fixture.Read(t, bootstrap), word), fixture.Find(t, fixture.FrontDoor(t, dir), "ApiHandlerFunction").Program()},
-			[]any{elf.EM_AARCH64, true, config.Custom})
+		fixture.Equal(
+			t,
+			"built for arm64, from this source, and not labelled as the sample",
+			[]any{
+				binary.Machine,
+				strings.Contains(fixture.Read(t, bootstrap), word),
+				fixture.Find(t, fixture.FrontDoor(t, dir), "ApiHandlerFunction").Program(),
+			},
+			[]any{elf.EM_AARCH64, true, names.Custom},
+		)
 	}
 	fixture.Write(t, filepath.Join(module, "main.go"), "package main; func main() { broken }")
-	fixture.Contains(t, failure(t, fixture.App(t, fixture.Config(t, fixture.Set("apiHandlerCode", module)), t.TempDir())), "undefined: broken")
+	fixture.Contains(
+		t,
+		failure(t, fixture.App(t, fixture.Config(t, fixture.Set("apiHandlerCode", module)), t.TempDir())),
+		"undefined: broken",
+	)
 }
 
 func TestAPrebuiltBootstrapGetsItsExecutableBitBack(t *testing.T) {
 	folder := t.TempDir()
-	fixture.Write(t, filepath.Join(folder, config.Bootstrap), "#!/bin/sh\n")
+	fixture.Write(t, filepath.Join(folder, names.Bootstrap), "#!/bin/sh\n")
 	_, bootstrap := synth(t, fixture.Set("apiHandlerCode", folder))
 	info, err := os.Stat(bootstrap)
 	fixture.Must(t, err)

@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"prices-api/config"
+	"prices-api/config/names"
 )
 
 // workDir keeps the last binaries. Go relinks one only when its build id, a hash of every input, has changed.
@@ -63,17 +65,20 @@ func (b *Build) run(envs []*config.Env) error {
 	if b.scratch, err = os.MkdirTemp(binaries, "tmp"); err != nil {
 		return err
 	}
-	programs := []config.Program{config.Sample, config.Authorizer, config.APIDocs, config.Portal}
 	var packages []string
-	for _, program := range programs {
-		packages = append(packages, "./cmd/"+string(program))
+	for _, env := range envs {
+		for _, program := range env.Programs() {
+			if program != names.Custom && !slices.Contains(packages, program.Package()) {
+				packages = append(packages, program.Package())
+			}
+		}
 	}
 	if err := b.goBuild(".", binaries+string(filepath.Separator), packages...); err != nil {
 		return err
 	}
 	for _, env := range envs {
-		for _, program := range append(programs[1:], env.HandlerProgram()) {
-			if b.bundles[env.Function(program)], err = b.bundle(env, program, binaries); err != nil {
+		for _, program := range env.Programs() {
+			if b.bundles[env.Names.Function(program)], err = b.bundle(env, program, binaries); err != nil {
 				return err
 			}
 		}
@@ -87,7 +92,14 @@ func (b *Build) goBuild(dir, output string, packages ...string) error {
 	cmd := exec.Command("go", append(args, packages...)...)
 	cmd.Dir = dir
 	// With GOTMPDIR beside the output, Go renames a finished binary into place, so a second synth never sees half of one.
-	cmd.Env = append(cmd.Environ(), "GOOS=linux", "GOARCH=arm64", "GOARM64=v8.0", "CGO_ENABLED=0", "GOTMPDIR="+b.scratch)
+	cmd.Env = append(
+		cmd.Environ(),
+		"GOOS=linux",
+		"GOARCH=arm64",
+		"GOARM64=v8.0",
+		"CGO_ENABLED=0",
+		"GOTMPDIR="+b.scratch,
+	)
 	if messages, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building the function code in %s failed (%w):\n%s", dir, err, messages)
 	}

@@ -10,27 +10,41 @@ import (
 	"path/filepath"
 
 	"prices-api/config"
+	"prices-api/config/names"
 )
 
-func (b *Build) bundle(env *config.Env, program config.Program, binaries string) (Bundle, error) {
-	folder := filepath.Join(b.scratch, env.Function(program))
+func (b *Build) bundle(env *config.Env, program names.Program, binaries string) (Bundle, error) {
+	folder := filepath.Join(b.scratch, env.Names.Function(program))
 	binary := filepath.Join(binaries, string(program))
-	var document []byte
-	var err error
-	switch {
-	case program == config.APIDocs:
-		document, err = env.PublishedDocument()
-	case program == config.Custom && env.Handler.Kind == config.GoPackage:
-		// It is named for its package, so that two synths at once cannot take each other's.
-		binary = filepath.Join(binaries, fmt.Sprintf("handler-%.8x", sha256.Sum256([]byte(env.Handler.Path))))
-		err = b.goBuild(env.Handler.Path, binary, ".")
-	case program == config.Custom:
-		return prebuilt(env.Handler, folder)
+	switch program {
+	case names.Custom:
+		return b.bundleHandler(env, folder, binaries)
+	case names.APIDocs:
+		document, err := env.PublishedDocument()
+		if err != nil {
+			return Bundle{}, err
+		}
+		return pack(folder, binary, document)
 	}
-	if err != nil {
+	return pack(folder, binary, nil)
+}
+
+func (b *Build) bundleHandler(env *config.Env, folder, binaries string) (Bundle, error) {
+	kind, err := KindOf(env)
+	switch {
+	case err != nil:
+		return Bundle{}, err
+	case kind == PrebuiltZip:
+		return Bundle{Path: env.HandlerPath}, nil
+	case kind == PrebuiltFolder:
+		return prebuilt(env.HandlerPath, folder)
+	}
+	// It is named for its package, so that two synths at once cannot take each other's.
+	binary := filepath.Join(binaries, fmt.Sprintf("handler-%.8x", sha256.Sum256([]byte(env.HandlerPath))))
+	if err := b.goBuild(env.HandlerPath, binary, "."); err != nil {
 		return Bundle{}, err
 	}
-	return pack(folder, binary, document)
+	return pack(folder, binary, nil)
 }
 
 // pack makes a bundle of a binary and, if there is one, the published document.
@@ -41,9 +55,15 @@ func pack(folder, binary string, document []byte) (Bundle, error) {
 	}
 	defer code.Close()
 	hash := sha256.New()
-	err = errors.Join(os.Mkdir(folder, 0o755), install(filepath.Join(folder, config.Bootstrap), io.TeeReader(code, hash)))
+	err = errors.Join(
+		os.Mkdir(folder, 0o755),
+		install(filepath.Join(folder, names.Bootstrap), io.TeeReader(code, hash)),
+	)
 	if document != nil {
-		err = errors.Join(err, install(filepath.Join(folder, config.PublishedFile), io.TeeReader(bytes.NewReader(document), hash)))
+		err = errors.Join(
+			err,
+			install(filepath.Join(folder, names.PublishedFile), io.TeeReader(bytes.NewReader(document), hash)),
+		)
 	}
 	return Bundle{Path: folder, Hash: fmt.Sprintf("%x", hash.Sum(nil))}, err
 }
@@ -60,16 +80,13 @@ func install(path string, contents io.Reader) error {
 
 // prebuilt uses the user's code where it is, unless its bootstrap has lost the executable bit,
 // as files do on their way through CI artifacts. Then a copy gets it back.
-func prebuilt(handler config.Handler, folder string) (Bundle, error) {
-	if handler.Kind == config.PrebuiltZip {
-		return Bundle{Path: handler.Path}, nil
-	}
-	info, err := os.Stat(filepath.Join(handler.Path, config.Bootstrap))
+func prebuilt(code, folder string) (Bundle, error) {
+	info, err := os.Stat(filepath.Join(code, names.Bootstrap))
 	if err != nil || info.Mode()&0o555 == 0o555 {
-		return Bundle{Path: handler.Path}, err
+		return Bundle{Path: code}, err
 	}
-	if err := os.CopyFS(folder, os.DirFS(handler.Path)); err != nil {
+	if err := os.CopyFS(folder, os.DirFS(code)); err != nil {
 		return Bundle{}, err
 	}
-	return Bundle{Path: folder}, os.Chmod(filepath.Join(folder, config.Bootstrap), 0o755)
+	return Bundle{Path: folder}, os.Chmod(filepath.Join(folder, names.Bootstrap), 0o755)
 }

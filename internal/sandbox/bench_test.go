@@ -14,7 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox"
 	"prices-api/internal/sandbox/gateway"
@@ -24,12 +25,27 @@ import (
 
 // busy is a sandbox with 10,000 keys, every layer on, and limits too high to refuse anything.
 func busy(b *testing.B, cached bool) (s *sandboxtest.Sandbox, keys []keyservice.Key, backend string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"price": 1}`) }))
+	server := httptest.NewServer(
+		http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"price": 1}`) }),
+	)
 	b.Cleanup(server.Close)
-	dir := fixture.Mutate(b, fixture.Assembly(b), fixture.Property("ApiUsagePlanDBBE8AB1", "Throttle.BurstLimit", "1000"),
-		fixture.Setting(assets, "ThrottlingRateLimit", "1e9"), fixture.Setting(assets, "CachingEnabled", fmt.Sprint(cached)))
-	s = sandboxtest.Start(b, dir, func(o *sandbox.Options) { o.HandlerURL, o.Log = server.URL, struct{ io.Writer }{io.Discard} })
-	return s, s.AddFreeKeys(config.MaxKeys - 1), server.URL
+	dir := fixture.Mutate(
+		b,
+		fixture.Assembly(b),
+		fixture.Property("ApiUsagePlanDBBE8AB1", "Throttle.BurstLimit", "1000"),
+		fixture.Setting(
+			assets,
+			"ThrottlingRateLimit",
+			"1e9",
+		),
+		fixture.Setting(assets, "CachingEnabled", fmt.Sprint(cached)),
+	)
+	s = sandboxtest.Start(
+		b,
+		dir,
+		func(o *sandbox.Options) { o.HandlerURL, o.Log = server.URL, struct{ io.Writer }{io.Discard} },
+	)
+	return s, s.AddFreeKeys(limits.MaxKeys - 1), server.URL
 }
 
 // drive sends requests first to last, each with its own address and query, and returns how many a second succeeded.
@@ -43,8 +59,13 @@ func drive(b *testing.B, base string, keys []keyservice.Key, first, last int) fl
 	for range clients {
 		all.Go(func() {
 			for i := first + int(sent.Add(1)); i <= last; i = first + int(sent.Add(1)) {
-				r, _ := http.NewRequestWithContext(b.Context(), http.MethodGet, fmt.Sprint(base, "/v1/assets?search=", i), nil)
-				r.Header.Set(config.KeyHeader, keys[i%len(keys)].Value)
+				r, _ := http.NewRequestWithContext(
+					b.Context(),
+					http.MethodGet,
+					fmt.Sprint(base, "/v1/assets?search=", i),
+					nil,
+				)
+				r.Header.Set(names.KeyHeader, keys[i%len(keys)].Value)
 				r.Header.Set(gateway.AddressHeader, fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255))
 				if reply := sandboxtest.Send(b, client, r); reply.Status != http.StatusOK {
 					b.Errorf("got %s", reply.Outcome())
@@ -68,7 +89,13 @@ func BenchmarkThroughputBesideABareProxy(b *testing.B) {
 
 	var ours, peer []float64
 	for b.Loop() {
-		ours, peer = append(ours, drive(b, s.URL, keys, 0, 20_000)), append(peer, drive(b, bare.URL, keys, 0, 20_000))
+		ours, peer = append(
+			ours,
+			drive(b, s.Access.URL, keys, 0, 20_000),
+		), append(
+			peer,
+			drive(b, bare.URL, keys, 0, 20_000),
+		)
 	}
 	slices.Sort(ours)
 	slices.Sort(peer)
@@ -81,7 +108,7 @@ func BenchmarkMemoryOverDistinctAddressesAndCacheKeys(b *testing.B) {
 	const perRound = 50_000
 	s, keys, _ := busy(b, true)
 	for sent := 0; b.Loop(); sent += perRound {
-		drive(b, s.URL, keys, sent, sent+perRound)
+		drive(b, s.Access.URL, keys, sent, sent+perRound)
 		var stats runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&stats)

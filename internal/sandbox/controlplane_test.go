@@ -50,15 +50,24 @@ func TestListingsPageAndMatchPrefixes(t *testing.T) {
 func TestThePlansAwkwardParts(t *testing.T) {
 	s := stopped(t)
 	api, ctx, keyID := controlPlane(s), t.Context(), s.Cloud.Keys.Keys()[0].ID
-	members, err := api.GetUsagePlanKeys(ctx, &apigateway.GetUsagePlanKeysInput{UsagePlanId: aws.String(s.FreePlanID())})
+	members, err := api.GetUsagePlanKeys(
+		ctx,
+		&apigateway.GetUsagePlanKeysInput{UsagePlanId: aws.String(s.FreePlanID())},
+	)
 	fixture.Must(t, err)
-	fixture.Equal(t, "plaintext", *members.Items[0].Value, s.APIKey)
+	fixture.Equal(t, "plaintext", *members.Items[0].Value, s.Access.APIKey)
 
 	plan, err := api.CreateUsagePlan(ctx, &apigateway.CreateUsagePlanInput{
-		Name: aws.String("second"), ApiStages: []types.ApiStage{{ApiId: &s.Door.Stage.RestAPIID, Stage: aws.String("production")}},
+		Name: aws.String(
+			"second",
+		),
+		ApiStages: []types.ApiStage{{ApiId: &s.Door.Stage.RestAPIID, Stage: aws.String("production")}},
 	})
 	fixture.Must(t, err)
-	_, err = api.CreateUsagePlanKey(ctx, &apigateway.CreateUsagePlanKeyInput{UsagePlanId: plan.Id, KeyId: &keyID, KeyType: aws.String("API_KEY")})
+	_, err = api.CreateUsagePlanKey(
+		ctx,
+		&apigateway.CreateUsagePlanKeyInput{UsagePlanId: plan.Id, KeyId: &keyID, KeyType: aws.String("API_KEY")},
+	)
 	fixture.Fails(t, err, "ConflictException", "same API Stage")
 	_, err = api.DeleteUsagePlan(ctx, &apigateway.DeleteUsagePlanInput{UsagePlanId: plan.Id})
 	fixture.Fails(t, err, "API Stages associated")
@@ -96,12 +105,26 @@ func TestTheControlPlaneIsThrottled(t *testing.T) {
 func TestControlsOverHTTP(t *testing.T) {
 	s := stopped(t)
 	control := func(target string) int {
-		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.AWSEndpoint+"/_sandbox/"+target, nil)
+		r, err := http.NewRequestWithContext(
+			t.Context(),
+			http.MethodPost,
+			s.Access.AWSEndpoint+"/_sandbox/"+target,
+			nil,
+		)
 		fixture.Must(t, err)
 		return sandboxtest.Send(t, http.DefaultClient, r).Status
 	}
 	before := s.Clock.Now()
-	fixture.Equal(t, "statuses", []int{control("clock?advance=90s"), control("clock?advance=soon"), control("fault?operation=CreateApiKey&status=503&loseReply=true")}, []int{200, 400, 200})
+	fixture.Equal(
+		t,
+		"statuses",
+		[]int{
+			control("clock?advance=90s"),
+			control("clock?advance=soon"),
+			control("fault?operation=CreateApiKey&status=503&loseReply=true"),
+		},
+		[]int{200, 400, 200},
+	)
 	fixture.Equal(t, "moved", s.Clock.Now().Sub(before), 90*time.Second)
 	_, err := controlPlane(s).CreateApiKey(t.Context(), nil)
 	fixture.Fails(t, err, "503")
@@ -114,22 +137,33 @@ func TestTheRealAWSCLI(t *testing.T) {
 	cli := fixture.Tool(t, "aws")
 	s := stopped(t)
 	run := func(args string) string {
-		output, err := exec.CommandContext(t.Context(), cli, strings.Fields("apigateway --output text "+args)...).CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), cli, strings.Fields("apigateway --output text "+args)...).
+			CombinedOutput()
 		if err != nil {
 			t.Fatalf("aws apigateway %s: %v\n%s", args, err, output)
 		}
 		return strings.TrimSpace(string(output))
 	}
 	const value = "a-value-of-twenty-characters"
-	id, plan, today := run("create-api-key --name by-hand --enabled --query id --value "+value), " --usage-plan-id "+s.FreePlanID(), s.Clock.Now().UTC().Format(time.DateOnly)
+	id, plan, today := run(
+		"create-api-key --name by-hand --enabled --query id --value "+value,
+	), " --usage-plan-id "+s.FreePlanID(), s.Clock.Now().
+		UTC().
+		Format(time.DateOnly)
 	run("create-usage-plan-key --key-type API_KEY --key-id " + id + plan)
 	fixture.Equal(t, "the key works", s.Repeat(2, assets, key(value)), "2×200")
-	fixture.Equal(t, "usage", run("get-usage --query items.*[0] --start-date "+today+" --end-date "+today+plan), "2\t99998")
+	fixture.Equal(
+		t,
+		"usage",
+		run("get-usage --query items.*[0] --start-date "+today+" --end-date "+today+plan),
+		"2\t99998",
+	)
 }
 
 func TestTheCommand(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "sandbox")
-	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "prices-api/cmd/sandbox").CombinedOutput()
+	output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "prices-api/cmd/sandbox").
+		CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -139,7 +173,14 @@ func TestTheCommand(t *testing.T) {
 	fixture.Must(t, cmd.Start())
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	fixture.Must(t, err)
-	fixture.Contains(t, line, `{"url":"http://127.0.0.1:`, `/production","apiKey":"`, `","internalToken":"`, `","awsEndpoint":"http://127.0.0.1:`)
+	fixture.Contains(
+		t,
+		line,
+		`{"url":"http://127.0.0.1:`,
+		`/production","apiKey":"`,
+		`","internalToken":"`,
+		`","awsEndpoint":"http://127.0.0.1:`,
+	)
 
 	var access sandbox.Access
 	fixture.Must(t, json.Unmarshal([]byte(line), &access))
@@ -165,5 +206,10 @@ func TestTheWelcomesCurlLinesWork(t *testing.T) {
 			outputs = append(outputs, string(output[:min(len(output), 20)]))
 		}
 	}
-	fixture.Equal(t, "replies", outputs, []string{"HTTP/1.1 200 OK\r\nAcc", "200 200 200 200 429 ", "HTTP/1.1 200 OK\r\nAcc"})
+	fixture.Equal(
+		t,
+		"replies",
+		outputs,
+		[]string{"HTTP/1.1 200 OK\r\nAcc", "200 200 200 200 429 ", "HTTP/1.1 200 OK\r\nAcc"},
+	)
 }

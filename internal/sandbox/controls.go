@@ -43,9 +43,14 @@ func (s *Sandbox) injectFault(r *http.Request) error {
 		return errors.New("status must be from 400 to 599, times a number, and delay a duration such as 2s")
 	}
 	operation := r.FormValue("operation")
-	fault := faults.Fault{Delay: delay, Status: status, Code: r.FormValue("code"), LoseReply: r.FormValue("loseReply") == "true"}
+	fault := faults.Fault{
+		Delay:     delay,
+		Status:    status,
+		Code:      r.FormValue("code"),
+		LoseReply: r.FormValue("loseReply") == "true",
+	}
 	s.Faults.Set(func(call faults.Call) faults.Fault {
-		if times <= 0 || cmp.Or(operation, call.Operation) != call.Operation {
+		if times <= 0 || (operation != "" && operation != call.Operation) {
 			return faults.Fault{}
 		}
 		times--

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"prices-api/config"
-	"prices-api/internal/apidocs"
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
-	"prices-api/internal/authorizer"
-	"prices-api/internal/portal"
-	"prices-api/internal/sample"
+	"prices-api/internal/lambda/apidocs"
+	"prices-api/internal/lambda/authorizer"
+	"prices-api/internal/lambda/portal"
+	"prices-api/internal/lambda/sample"
 	"prices-api/internal/sandbox/gateway"
 )
 
@@ -20,25 +20,27 @@ import (
 func (s *Sandbox) loadFunctions(parts *gateway.Parts, handlerURL string, logs io.Writer) (err error) {
 	parts.Handlers, parts.Authorizers = map[string]gateway.Handler{}, map[string]gateway.Authorizer{}
 	for name, function := range s.Door.Functions {
-		cfg := s.Cloud.Config(s.AWSEndpoint, name)
+		cfg := s.Cloud.Config(s.Access.AWSEndpoint, name)
 		getenv := func(variable string) string { return function.Environment.Variables[variable] }
 		log := slog.New(slog.NewTextHandler(logs, nil)).With("function", name)
 
 		switch program := function.Resource.Program(); {
-		case program == config.Authorizer:
+		case program == names.Authorizer:
 			parts.Authorizers[name] = authorizer.New(cfg, getenv, log, s.Clock.Now).Handle
-		case program == config.APIDocs:
+		case program == names.APIDocs:
 			var docs apidocs.Docs
-			docs, err = apidocs.Open(filepath.Join(s.Door.Dir, "asset."+filepath.Base(strings.TrimSuffix(function.Code.S3Key, ".zip"))))
+			docs, err = apidocs.Open(
+				filepath.Join(s.Door.Env.Dir, "asset."+filepath.Base(strings.TrimSuffix(function.Code.S3Key, ".zip"))),
+			)
 			parts.Handlers[name] = docs.Handle
-		case program == config.Portal:
+		case program == names.Portal:
 			var p *portal.Portal
 			p, err = portal.New(cfg, getenv, s.discordURL, log, s.Clock.Now)
 			parts.Handlers[name] = p.Handle
 		case !s.servesRoutes(function):
 		case handlerURL != "":
 			parts.Handlers[name], err = forwardTo(handlerURL)
-		case program == config.Sample:
+		case program == names.Sample:
 			parts.Handlers[name] = sample.Handle
 		default:
 			return fmt.Errorf("%s is your own handler, which the sandbox cannot run\n"+

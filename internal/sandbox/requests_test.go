@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox"
 	"prices-api/internal/sandbox/faults"
@@ -20,7 +20,10 @@ import (
 )
 
 // unlimited lets a test make many calls with one key.
-var unlimited = []fixture.Mutation{fixture.Property("ApiUsagePlanDBBE8AB1", "Throttle", "null"), fixture.Remove("FirewallAssociation")}
+var unlimited = []fixture.Mutation{
+	fixture.Property("ApiUsagePlanDBBE8AB1", "Throttle", "null"),
+	fixture.Remove("FirewallAssociation"),
+}
 
 // withEcho runs a backend that numbers its replies and, as many frameworks do, tidies paths.
 func withEcho(t *testing.T, mutations ...fixture.Mutation) *sandboxtest.Sandbox {
@@ -50,10 +53,10 @@ func TestCallsThatDifferInADeclaredParameterNeverShareAReply(t *testing.T) {
 	}
 	for _, pass := range []string{"each reaches the backend", "each is cached"} {
 		for i, request := range requests {
-			fixture.Contains(t, pass+": "+s.Call(request, key(s.APIKey)).Body, fmt.Sprintf("backend %d /", i+1))
+			fixture.Contains(t, pass+": "+s.Call(request, key(s.Access.APIKey)).Body, fmt.Sprintf("backend %d /", i+1))
 		}
 	}
-	first := func() string { return s.Call("GET /v1/assets/BTC/price", key(s.APIKey)).Body }
+	first := func() string { return s.Call("GET /v1/assets/BTC/price", key(s.Access.APIKey)).Body }
 	cached := first()
 	s.Clock.Advance(9 * time.Second)
 	fixture.Equal(t, "within the TTL", first(), cached)
@@ -66,13 +69,18 @@ func TestNoSpellingOfAPathDodgesItsCredential(t *testing.T) {
 	fixture.Seed(t)
 	// One public route with a variable gives a misspelt path somewhere to land.
 	s := withEcho(t, fixture.Property("GET /v1/oracles/{asset_identifier}", "ApiKeyRequired", "false"))
-	piece := rapid.SampledFrom(strings.Fields(`/ / / v1 V1 %76%31 assets internal snapshot oracles /v1/oracles/ /v1/assets /internal/snapshot
-		health portal .. . %2e%2e %2f ..%2f %5c ; %00 production`))
+	piece := rapid.SampledFrom(
+		strings.Fields(`/ / / v1 V1 %76%31 assets internal snapshot oracles /v1/oracles/ /v1/assets /internal/snapshot
+		health portal .. . %2e%2e %2f ..%2f %5c ; %00 production`),
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {
 			spelling := "/" + strings.Join(rapid.SliceOfN(piece, 1, 6).Draw(t, "pieces"), "")
 			for _, verb := range []string{"GET", "OPTIONS"} {
-				if body := s.Call(verb + " " + spelling).Body; strings.HasPrefix(body, "backend") && !strings.Contains(body, " /v1/oracles/") {
+				if body := s.Call(
+					verb + " " + spelling,
+				).Body; strings.HasPrefix(body, "backend") &&
+					!strings.Contains(body, " /v1/oracles/") {
 					t.Fatalf("%s %s reached %s", verb, spelling, body)
 				}
 			}
@@ -88,22 +96,27 @@ func TestOurOwnFunctionsRunWhateverTheHandler(t *testing.T) {
 	s := withEcho(t)
 	fixture.Contains(t, s.Call("GET /api-docs-json").Body, `"monthlyQuota":100000`)
 	fixture.Contains(t, s.Call("GET /portal").Body, "Sign in with Discord")
-	fixture.Contains(t, s.Call(snapshot, token(s.InternalToken)).Body, "backend 1 /internal/snapshot")
+	fixture.Contains(t, s.Call(snapshot, token(s.Access.InternalToken)).Body, "backend 1 /internal/snapshot")
 }
 
 func TestASecretStoreOutageIs5xx(t *testing.T) {
 	s := stopped(t)
 	s.Faults.Set(func(faults.Call) faults.Fault { return faults.Fault{Status: 400, Code: "AccessDeniedException"} })
-	fixture.Equal(t, "outage", s.Call(snapshot, token(s.InternalToken)).Outcome(), "500 server_error")
+	fixture.Equal(t, "outage", s.Call(snapshot, token(s.Access.InternalToken)).Outcome(), "500 server_error")
 	s.Faults.Set(nil)
 	s.Clock.Advance(time.Second)
-	fixture.Equal(t, "recovered", s.Call(snapshot, token(s.InternalToken)).Outcome(), "200")
+	fixture.Equal(t, "recovered", s.Call(snapshot, token(s.Access.InternalToken)).Outcome(), "200")
 }
 
 func TestAStrangerCannotCauseA5xxOnAMock(t *testing.T) {
 	s := stopped(t)
 	for _, request := range []string{"GET /health", "OPTIONS /v1/assets"} {
-		fixture.Equal(t, request, s.Call(request, sandboxtest.Header{"Content-Type", "text/plain"}).Outcome(), "415 bad_request")
+		fixture.Equal(
+			t,
+			request,
+			s.Call(request, sandboxtest.Header{"Content-Type", "text/plain"}).Outcome(),
+			"415 bad_request",
+		)
 	}
 }
 
@@ -125,11 +138,21 @@ func TestAWrongTemplateMisbehavesHereToo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := stopped(t, c.mutation)
-			fixture.Equal(t, "outcome", s.Repeat(25, c.request, key(map[bool]string{true: s.APIKey}[c.withKey])), c.want)
+			fixture.Equal(
+				t,
+				"outcome",
+				s.Repeat(25, c.request, key(map[bool]string{true: s.Access.APIKey}[c.withKey])),
+				c.want,
+			)
 		})
 	}
 	s := withEcho(t, fixture.Property(assets, "Integration.CacheKeyParameters", "[]"))
-	fixture.Equal(t, "a parameter left out of the cache key", s.Call(assets+"?type=a", key(s.APIKey)).Body, s.Call(assets+"?type=b", key(s.APIKey)).Body)
+	fixture.Equal(
+		t,
+		"a parameter left out of the cache key",
+		s.Call(assets+"?type=a", key(s.Access.APIKey)).Body,
+		s.Call(assets+"?type=b", key(s.Access.APIKey)).Body,
+	)
 }
 
 func TestWhatIsNotModelledIsNamed(t *testing.T) {
@@ -145,9 +168,12 @@ func TestWhatIsNotModelledIsNamed(t *testing.T) {
 		"not constant JSON":           fixture.Replace("Retry shortly", "$context.error.message"),
 		"Fn::If":                      fixture.Property(assets, "ApiKeyRequired", `{"Fn::If": ["c", true, false]}`),
 		"AWS::ApiGateway::DomainName": fixture.Add("Domain", "AWS::ApiGateway::DomainName", "{}"),
-		"--handler-url":               fixture.Replace(config.ProgramMetadata+`":"sample"`, config.ProgramMetadata+`":"custom"`),
+		"--handler-url":               fixture.Replace(names.ProgramMetadata+`":"sample"`, names.ProgramMetadata+`":"custom"`),
 	} {
-		_, err := sandbox.Start(t.Context(), sandbox.Options{Assembly: fixture.Mutate(t, fixture.Assembly(t), mutation)})
+		_, err := sandbox.Start(
+			t.Context(),
+			sandbox.Options{Assembly: fixture.Mutate(t, fixture.Assembly(t), mutation)},
+		)
 		fixture.Fails(t, err, want)
 	}
 	s := stopped(t, fixture.Add("Queue", "AWS::SQS::Queue", `{"QueueName": {"Fn::If": []}}`))

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"prices-api/config"
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/cloud"
 	"prices-api/internal/sandbox/discord"
@@ -44,7 +43,7 @@ type Access struct {
 
 // A Sandbox is a running environment.
 type Sandbox struct {
-	Access
+	Access Access
 	Door   *assembly.FrontDoor
 	Cloud  *cloud.Cloud
 	Clock  Clock
@@ -86,7 +85,7 @@ func readFrontDoor(options Options) (*assembly.FrontDoor, error) {
 		err = errors.Join(err, errors.New(feature.String()))
 	}
 	if err == nil && door.Stage == nil {
-		return nil, fmt.Errorf("%s has no stage to run", door.Name)
+		return nil, fmt.Errorf("%s has no stage to run", door.Env.Name)
 	}
 	return door, notModelled(err)
 }
@@ -108,25 +107,30 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		}
 		s.listeners, origins = append(s.listeners, listener), append(origins, "http://"+listener.Addr().String())
 	}
-	s.URL, s.AWSEndpoint, s.discordURL = origins[0]+"/"+s.Door.Stage.StageName, origins[1], origins[2]
+	s.Access.URL, s.Access.AWSEndpoint, s.discordURL = origins[0]+s.Door.URL().Base, origins[1], origins[2]
 
 	filled := map[string]string{}
 	if !options.NoDiscord {
 		credentials, _ := json.Marshal(discord.Credentials) // two strings always encode
-		filled[config.Names{Name: s.Door.Name}.DiscordSecret()] = string(credentials)
+		filled[s.Door.Env.Names.DiscordSecret()] = string(credentials)
 	}
 	if err := s.Cloud.Deploy(ctx, s.Door, origins[0], filled); err != nil {
 		return err
 	}
 	if keys := s.Cloud.Keys.Keys(); len(keys) > 0 {
-		s.APIKey = keys[0].Value
+		s.Access.APIKey = keys[0].Value
 	}
 	for _, name := range s.Door.TokenSecrets() {
-		s.InternalToken = cmp.Or(s.Cloud.Secret(name), s.InternalToken)
+		s.Access.InternalToken = cmp.Or(s.Cloud.Secret(name), s.Access.InternalToken)
 	}
 
 	logs := cmp.Or(options.Log, io.Discard)
-	parts := gateway.Parts{Keys: s.Cloud.Keys, Secrets: s.Cloud.Resolve, Now: s.Clock.Now, Log: log.New(logs, "", log.Ltime)}
+	parts := gateway.Parts{
+		Keys:    s.Cloud.Keys,
+		Secrets: s.Cloud.Resolve,
+		Now:     s.Clock.Now,
+		Log:     log.New(logs, "", log.Ltime),
+	}
 	if err := s.loadFunctions(&parts, options.HandlerURL, logs); err != nil {
 		return err
 	}
@@ -148,7 +152,10 @@ func listenOnLoopback(address string) (net.Listener, error) {
 		host = "127.0.0.1"
 	}
 	if err != nil || !net.ParseIP(host).IsLoopback() {
-		return nil, fmt.Errorf("--listen is %q, but the sandbox binds only to loopback\n  use an address such as 127.0.0.1:8080", address)
+		return nil, fmt.Errorf(
+			"--listen is %q, but the sandbox binds only to loopback\n  use an address such as 127.0.0.1:8080",
+			address,
+		)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {

@@ -8,18 +8,19 @@ import (
 	"net/http"
 	"strings"
 
-	"prices-api/config"
+	"prices-api/config/names"
+	"prices-api/config/routing"
 	"prices-api/internal/assembly"
 )
 
 // Welcome prints what a newcomer needs. The key and token exist only in this process.
 func (s *Sandbox) Welcome(w io.Writer) {
 	keyed := s.example(func(m *assembly.Method) bool { return m.APIKeyRequired })
-	third := "curl -i " + s.URL + config.DocsPath
+	third := "curl -i " + s.Access.URL + routing.DocsPath
 	if internal := s.example((*assembly.Method).IsAuthorized); internal != "" {
-		third = fmt.Sprintf("curl -i -H '%s: %s' %s", config.TokenHeader, s.InternalToken, internal)
+		third = fmt.Sprintf("curl -i -H '%s: %s' %s", names.TokenHeader, s.Access.InternalToken, internal)
 	}
-	keyed = cmp.Or(keyed, s.URL+config.HealthPath)
+	keyed = cmp.Or(keyed, s.Access.URL+routing.HealthPath)
 	fmt.Fprintf(w, `The %[1]s front door is running. Ctrl-C stops it.
 
   URL             %[2]s
@@ -37,7 +38,7 @@ For pricesctl or the aws CLI:
 
   export AWS_ENDPOINT_URL=%[9]s AWS_REGION=%[10]s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox
 
-`, s.Door.Name, s.URL, s.APIKey, s.InternalToken, config.PortalPath, config.KeyHeader, keyed, third, s.AWSEndpoint, s.Door.Stage.Resource.Stack.Region)
+`, s.Door.Env.Name, s.Access.URL, s.Access.APIKey, s.Access.InternalToken, routing.PortalPath, names.KeyHeader, keyed, third, s.Access.AWSEndpoint, s.Door.Stage.Resource.Stack.Region)
 }
 
 // PrintJSON prints Access on one line.
@@ -50,9 +51,9 @@ func (s *Sandbox) example(wanted func(*assembly.Method) bool) (url string) {
 			continue
 		}
 		if !strings.Contains(m.Path, "{") {
-			return s.URL + m.Path
+			return s.Access.URL + m.Path
 		}
-		url = cmp.Or(url, s.URL+config.FillVariables(m.Path))
+		url = cmp.Or(url, s.Access.URL+routing.FillVariables(m.Path))
 	}
 	return url
 }

@@ -20,7 +20,7 @@ type Request struct {
 
 // A Check is a rule that is ready to run. Rules that only count have none.
 type Check struct {
-	Rule
+	Rule    Rule
 	Applies func(*Request) bool
 	// A rate rule acts only on an address that exceeds Limit within the window. Other rules have no Limit.
 	Limit, WindowSeconds int
@@ -41,7 +41,10 @@ func (acl ACL) Compile(secrets Secrets) (checks []Check, err error) {
 				return nil, fmt.Errorf("rule %q: a limit of %d on %q", rule.Name, rate.Limit, rate.AggregateKeyType)
 			}
 			const awsDefaultWindow = 300
-			check.Limit, check.WindowSeconds, scope = rate.Limit, cmp.Or(rate.EvaluationWindowSec, awsDefaultWindow), rate.ScopeDownStatement
+			check.Limit, check.WindowSeconds, scope = rate.Limit, cmp.Or(
+				rate.EvaluationWindowSec,
+				awsDefaultWindow,
+			), rate.ScopeDownStatement
 		}
 		if scope != nil {
 			if check.Applies, err = compile(*scope, secrets); err != nil {
@@ -60,9 +63,11 @@ type predicate = func(*Request) bool
 func compile(s Statement, secrets Secrets) (predicate, error) {
 	switch {
 	case s.AndStatement != nil:
-		return combine(s.AndStatement.Statements, secrets, false)
+		parts, err := compileEach(s.AndStatement.Statements, secrets)
+		return allOf(parts), err
 	case s.OrStatement != nil:
-		return combine(s.OrStatement.Statements, secrets, true)
+		parts, err := compileEach(s.OrStatement.Statements, secrets)
+		return anyOf(parts), err
 	case s.NotStatement != nil:
 		inner, err := compile(s.NotStatement.Statement, secrets)
 		return func(r *Request) bool { return !inner(r) }, err
@@ -86,17 +91,36 @@ func compile(s Statement, secrets Secrets) (predicate, error) {
 	return nil, errors.New("a kind of statement other than and, or, not, byte match and regex match")
 }
 
-// combine makes an AND, which a false part decides, or an OR, which a true part does.
-func combine(statements []Statement, secrets Secrets, deciding bool) (_ predicate, err error) {
-	parts := make([]predicate, len(statements))
+func compileEach(statements []Statement, secrets Secrets) (parts []predicate, err error) {
+	parts = make([]predicate, len(statements))
 	for i, s := range statements {
 		if parts[i], err = compile(s, secrets); err != nil {
 			return nil, err
 		}
 	}
+	return parts, nil
+}
+
+func allOf(parts []predicate) predicate {
 	return func(r *Request) bool {
-		return slices.ContainsFunc(parts, func(part predicate) bool { return part(r) == deciding }) == deciding
-	}, nil
+		for _, part := range parts {
+			if !part(r) {
+				return false
+			}
+		}
+		return true
+	}
+}
+
+func anyOf(parts []predicate) predicate {
+	return func(r *Request) bool {
+		for _, part := range parts {
+			if part(r) {
+				return true
+			}
+		}
+		return false
+	}
 }
 
 var comparisons = map[string]func(text, wanted string) bool{

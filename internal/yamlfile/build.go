@@ -13,7 +13,8 @@ type builder struct {
 func (b *builder) build(from *yaml.Node, depth int) *Node {
 	if from.Kind == yaml.AliasNode {
 		if b.anchored[from.Alias] == nil {
-			b.file.Errorf(from.Line, "the alias *%s is inside its own anchor", Quote(from.Value)).Fixf("write the value out")
+			b.file.Errorf(from.Line, "the alias *%s is inside its own anchor", Quote(from.Value)).
+				Fixf("write the value out")
 		}
 		return b.anchored[from.Alias]
 	}

@@ -11,8 +11,8 @@ import (
 
 // Decode fills the struct that into points to, leaving the defaults of absent and invalid fields.
 //
-// Fields are named by their yaml tag. The jsonschema tag's required, minimum, maximum and pattern
-// are enforced, so the editor schema and the validator cannot disagree. A fix tag gives the remedy.
+// Fields are named by their yaml tag. The jsonschema tag's required, minimum, maximum, pattern and
+// enum are enforced, so the editor schema and the validator cannot disagree. A fix tag gives the remedy.
 func (f *File) Decode(into any) {
 	if f.Root != nil {
 		f.decode(f.Root, reflect.ValueOf(into).Elem(), "", "")
@@ -89,7 +89,7 @@ func (f *File) expect(node *Node, kind Kind, path, fix string) bool {
 }
 
 func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
-	var names []string
+	var named []string
 	for _, pair := range node.Pairs {
 		f.lines[join(path, pair.Key)] = pair.Line
 	}
@@ -98,7 +98,7 @@ func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
 		if name == "" || name == "-" {
 			continue
 		}
-		names = append(names, name)
+		named = append(named, name)
 		if value := node.Get(name); value != nil {
 			f.decode(value, into.FieldByIndex(field.Index), join(path, name), field.Tag)
 		} else if rules := rulesOf(field.Tag); rules.required {
@@ -107,9 +107,9 @@ func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
 		}
 	}
 	for _, pair := range node.Pairs {
-		if !slices.Contains(names, pair.Key) {
+		if !slices.Contains(named, pair.Key) {
 			f.FieldErrorf(join(path, pair.Key), "is not a known field (its value is %s)", pair.Value.describe()).
-				Fixf("remove it, or use the nearest known name, %s", Nearest(pair.Key, names))
+				Fixf("remove it, or use the nearest known name, %s", Nearest(pair.Key, named))
 		}
 	}
 }

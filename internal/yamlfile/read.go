@@ -66,7 +66,8 @@ func readStart(path string) ([]byte, error) {
 func Parse(path string, data []byte) *File {
 	f := &File{Path: path, lines: map[string]int{}}
 	if len(data) > MaxBytes {
-		f.Errorf(0, "is larger than the limit of %d MiB", MaxBytes>>20).Fixf("make it smaller, for instance by removing long examples")
+		f.Errorf(0, "is larger than the limit of %d MiB", MaxBytes>>20).
+			Fixf("make it smaller, for instance by removing long examples")
 		return f
 	}
 	root := &Node{Kind: Map, Line: 1}
@@ -85,7 +86,8 @@ func Parse(path string, data []byte) *File {
 			return f
 		case node.Kind == Null:
 		case seen:
-			f.Errorf(document.Line, "a second YAML document starts here").Fixf("remove the --- line, or one of the documents")
+			f.Errorf(document.Line, "a second YAML document starts here").
+				Fixf("remove the --- line, or one of the documents")
 			return f
 		default:
 			root, seen = node, true

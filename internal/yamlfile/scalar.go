@@ -1,61 +1,15 @@
 package yamlfile
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// rules is what a field's tags demand of its value.
-type rules struct {
-	required         bool
-	minimum, maximum float64
-	pattern          *regexp.Regexp
-	fix              string
-}
-
-var parsedRules sync.Map
-
-func rulesOf(tag reflect.StructTag) rules {
-	if known, ok := parsedRules.Load(tag); ok {
-		return known.(rules)
-	}
-	r := rules{maximum: math.MaxInt32, fix: tag.Get("fix")}
-	for rule := range strings.SplitSeq(tag.Get("jsonschema"), ",") {
-		switch name, value, _ := strings.Cut(rule, "="); name {
-		case "required":
-			r.required = true
-		case "minimum":
-			r.minimum, _ = parseDecimal(value)
-		case "maximum":
-			r.maximum, _ = parseDecimal(value)
-		case "pattern":
-			r.pattern = regexp.MustCompile(value)
-		}
-	}
-	parsedRules.Store(tag, r)
-	return r
-}
-
-func (r rules) remedy(kind reflect.Kind) string {
-	bounds := fmt.Sprintf("from %s to %s", Decimal(r.minimum), Decimal(r.maximum))
-	switch kind {
-	case reflect.Bool:
-		return "set it to true or false"
-	case reflect.Int:
-		return cmp.Or(r.fix, "set it to a whole number "+bounds)
-	case reflect.Float64:
-		return cmp.Or(r.fix, "set it to a number "+bounds)
-	}
-	return cmp.Or(r.fix, "give it a value")
-}
 
 // setScalar stores the node's value, or says what is wrong with it. It reads the text as written,
 // because YAML's own typing turns 010 into 8 and drops the leading zero of an account number.
@@ -68,9 +22,13 @@ func setScalar(node *Node, into reflect.Value, r rules) (fault string) {
 		if r.pattern != nil && !r.pattern.MatchString(node.Text) {
 			return "which is not a valid value"
 		}
+		if r.enum != nil && !slices.Contains(r.enum, node.Text) {
+			return "which is not a known value"
+		}
 		into.SetString(node.Text)
 	case reflect.Bool:
-		if (&yaml.Node{Kind: yaml.ScalarNode, Value: node.Text}).Decode(into.Addr().Interface()) != nil || node.Text == "" {
+		if (&yaml.Node{Kind: yaml.ScalarNode, Value: node.Text}).Decode(into.Addr().Interface()) != nil ||
+			node.Text == "" {
 			return "which is neither true nor false"
 		}
 	default:

@@ -48,7 +48,14 @@ func New(stack *assembly.Stack, keys *keyservice.Service, injector *faults.Injec
 	if !open.CompareAndSwap(false, true) {
 		return nil, errors.New("a process can run only one sandbox at a time")
 	}
-	c := &Cloud{Keys: keys, faults: injector, emulator: kumo.NewServer(), region: stack.Region, account: stack.AccountID(), secrets: map[string]string{}}
+	c := &Cloud{
+		Keys:     keys,
+		faults:   injector,
+		emulator: kumo.NewServer(),
+		region:   stack.Region,
+		account:  stack.AccountID(),
+		secrets:  map[string]string{},
+	}
 	target, err := url.Parse(c.emulator.URL)
 	c.proxy = httputil.NewSingleHostReverseProxy(target)
 	c.proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, err error) {
@@ -69,7 +76,11 @@ func (c *Cloud) Close() (err error) {
 
 // Config points an SDK at an endpoint, under a name that Call.Caller reports.
 func (c *Cloud) Config(endpoint, caller string) aws.Config {
-	return aws.Config{Region: c.region, BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider(caller, "sandbox", "")}
+	return aws.Config{
+		Region:       c.region,
+		BaseEndpoint: &endpoint,
+		Credentials:  credentials.NewStaticCredentialsProvider(caller, "sandbox", ""),
+	}
 }
 
 var credentialScope = regexp.MustCompile(`Credential=([^/]*)/[^/]*/[^/]*/([^/]*)/`)
@@ -107,7 +118,12 @@ func (c *Cloud) corrected(service string) http.Handler {
 	case "sts":
 		corrections = strings.NewReplacer(assembly.AnyAccount, c.account)
 	case "cloudformation":
-		corrections = strings.NewReplacer("StackNotFoundException", "ValidationError", "Stack not found", "Stack does not exist")
+		corrections = strings.NewReplacer(
+			"StackNotFoundException",
+			"ValidationError",
+			"Stack not found",
+			"Stack does not exist",
+		)
 	default:
 		return c.proxy
 	}

@@ -60,7 +60,13 @@ func (c *Cloud) deployKeys(door *assembly.FrontDoor) error {
 		c.Keys.AddPlan(plan)
 	}
 	for _, from := range assembly.Sorted(door.Keys) {
-		key := keyservice.Key{ID: from.Resource.PhysicalID(), Name: from.Name, Value: from.Value, Enabled: from.Enabled, Tags: map[string]string{}}
+		key := keyservice.Key{
+			ID:      from.Resource.PhysicalID(),
+			Name:    from.Name,
+			Value:   from.Value,
+			Enabled: from.Enabled,
+			Tags:    map[string]string{},
+		}
 		for _, tag := range from.Tags {
 			key.Tags[tag.Key] = tag.Value
 		}
@@ -71,7 +77,12 @@ func (c *Cloud) deployKeys(door *assembly.FrontDoor) error {
 	return nil
 }
 
-func (c *Cloud) deploySecrets(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor, filled map[string]string) error {
+func (c *Cloud) deploySecrets(
+	ctx context.Context,
+	cfg aws.Config,
+	door *assembly.FrontDoor,
+	filled map[string]string,
+) error {
 	client := secretsmanager.NewFromConfig(cfg)
 	for name, secret := range door.Secrets {
 		value := cmp.Or(secret.SecretString, filled[name])
@@ -86,12 +97,18 @@ func (c *Cloud) deploySecrets(ctx context.Context, cfg aws.Config, door *assembl
 		if value == "" {
 			continue // on AWS, too, reading an empty secret finds nothing
 		}
-		if _, err := client.CreateSecret(ctx, &secretsmanager.CreateSecretInput{Name: &name, SecretString: &value}); err != nil {
+		if _, err := client.CreateSecret(
+			ctx,
+			&secretsmanager.CreateSecretInput{Name: &name, SecretString: &value},
+		); err != nil {
 			return err
 		}
 		c.secrets[name] = value
 		c.undo = append(c.undo, func() error {
-			_, err := client.DeleteSecret(ctx, &secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: aws.Bool(true)})
+			_, err := client.DeleteSecret(
+				ctx,
+				&secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: aws.Bool(true)},
+			)
 			return err
 		})
 	}
@@ -104,7 +121,10 @@ func (c *Cloud) deployParameters(ctx context.Context, cfg aws.Config, door *asse
 	client := ssm.NewFromConfig(cfg)
 	for name, parameter := range door.Parameters {
 		value := awsOrigin.ReplaceAllLiteralString(parameter.Value, origin)
-		if _, err := client.PutParameter(ctx, &ssm.PutParameterInput{Name: &name, Value: &value, Type: ssmtypes.ParameterTypeString}); err != nil {
+		if _, err := client.PutParameter(
+			ctx,
+			&ssm.PutParameterInput{Name: &name, Value: &value, Type: ssmtypes.ParameterTypeString},
+		); err != nil {
 			return err
 		}
 		c.undo = append(c.undo, func() error {
@@ -117,9 +137,9 @@ func (c *Cloud) deployParameters(ctx context.Context, cfg aws.Config, door *asse
 
 func (c *Cloud) deployTables(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor) error {
 	client := dynamodb.NewFromConfig(cfg)
-	for _, resource := range door.Resources("AWS::DynamoDB::Table") {
+	for _, resource := range door.Env.Resources("AWS::DynamoDB::Table") {
 		table := dynamodb.CreateTableInput{TableName: aws.String(resource.PhysicalID())}
-		if err := door.Decode(resource, &table); err != nil {
+		if err := door.Env.Decode(resource, &table); err != nil {
 			return err
 		}
 		if _, err := client.CreateTable(ctx, &table); err != nil {
@@ -136,12 +156,15 @@ func (c *Cloud) deployTables(ctx context.Context, cfg aws.Config, door *assembly
 // recordStacks stores the templates, so that `pricesctl impact deployed` works here.
 func (c *Cloud) recordStacks(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor) error {
 	client := cloudformation.NewFromConfig(cfg)
-	for _, stack := range door.Stacks {
+	for _, stack := range door.Env.Stacks {
 		template, err := json.Marshal(stack.Template)
 		if err != nil {
 			return err
 		}
-		if _, err := client.CreateStack(ctx, &cloudformation.CreateStackInput{StackName: &stack.Name, TemplateBody: aws.String(string(template))}); err != nil {
+		if _, err := client.CreateStack(
+			ctx,
+			&cloudformation.CreateStackInput{StackName: &stack.Name, TemplateBody: aws.String(string(template))},
+		); err != nil {
 			return err
 		}
 		c.undo = append(c.undo, func() error {

@@ -18,7 +18,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/oauth2"
 
-	"prices-api/internal/portal"
+	"prices-api/internal/lambda/portal"
 	"prices-api/internal/sandbox/faults"
 )
 
@@ -47,7 +47,10 @@ func New(origin string, injector *faults.Injector, now time.Time) *Server {
 	s := &Server{faults: injector, origin: origin, started: now, mux: http.NewServeMux()}
 	s.codes, _ = lru.New[string, grant](maxGrants) // it fails only on a size below 1
 	s.tokens, _ = lru.New[string, grant](maxGrants)
-	s.mux.HandleFunc("GET /oauth2/authorize", func(w http.ResponseWriter, _ *http.Request) { _ = consentPage.Execute(w, nil) })
+	s.mux.HandleFunc(
+		"GET /oauth2/authorize",
+		func(w http.ResponseWriter, _ *http.Request) { _ = consentPage.Execute(w, nil) },
+	)
 	s.mux.HandleFunc("POST /oauth2/authorize", s.consent)
 	s.mux.HandleFunc("POST /api/oauth2/token", s.redeem)
 	s.mux.HandleFunc("GET /api/v10/users/@me", s.withToken("identify", user))
@@ -82,8 +85,13 @@ func (s *Server) consent(w http.ResponseWriter, r *http.Request) {
 		challenge: query.Get("code_challenge"), redirect: query.Get("redirect_uri"), scope: query.Get("scope"),
 	}
 	days, err := strconv.Atoi(cmp.Or(r.PostFormValue("age"), "365"))
-	if err != nil || query.Get("client_id") != Credentials.ClientID || query.Get("code_challenge_method") != "S256" || !strings.HasPrefix(g.redirect, s.origin+"/") {
-		http.Error(w, "Invalid age, client, PKCE method or redirect. Open the portal at "+s.origin+".", http.StatusBadRequest)
+	if err != nil || query.Get("client_id") != Credentials.ClientID || query.Get("code_challenge_method") != "S256" ||
+		!strings.HasPrefix(g.redirect, s.origin+"/") {
+		http.Error(
+			w,
+			"Invalid age, client, PKCE method or redirect. Open the portal at "+s.origin+".",
+			http.StatusBadRequest,
+		)
 		return
 	}
 	// One name and age always give one id, with the account's creation time where Discord puts it.

@@ -17,22 +17,22 @@ func (g *Gateway) authorizerName(authorizer *assembly.Authorizer) string {
 
 // authorize returns the type of refusal, or "" to go on.
 func (g *Gateway) authorize(r *request) string {
-	if !r.method.IsAuthorized() {
+	if !r.method.deployed.IsAuthorized() {
 		return ""
 	}
-	authorizer := g.door.Authorizers[r.method.AuthorizerID]
+	authorizer := g.door.Authorizers[r.method.deployed.AuthorizerID]
 	_, header := splitParameter(authorizer.IdentitySource)
-	token, arn := r.Header.Get(header), g.door.MethodARN(r.Method, r.path)
+	token, arn := r.http.Header.Get(header), g.door.MethodARN(r.http.Method, r.path)
 	if token == "" {
 		return unauthorized
 	}
 
 	// As on AWS, a decision is kept by token alone, and then applied to whichever route is asked for.
-	key := sha256.Sum256([]byte(r.method.AuthorizerID + " " + token))
-	decision, known := g.decisions.get(key, g.Now())
+	key := sha256.Sum256([]byte(r.method.deployed.AuthorizerID + " " + token))
+	decision, known := g.decisions.get(key, g.parts.Now())
 	if !known {
 		var err error
-		decision, err = g.Authorizers[g.authorizerName(authorizer)](r.Context(),
+		decision, err = g.parts.Authorizers[g.authorizerName(authorizer)](r.http.Context(),
 			events.APIGatewayCustomAuthorizerRequest{Type: "TOKEN", AuthorizationToken: token, MethodArn: arn})
 		if err != nil && err.Error() == "Unauthorized" {
 			return unauthorized
@@ -43,7 +43,7 @@ func (g *Gateway) authorize(r *request) string {
 		if authorizer.AuthorizerResultTTLInSeconds != nil {
 			seconds = *authorizer.AuthorizerResultTTLInSeconds
 		}
-		g.decisions.put(key, decision, 0, g.Now().Add(time.Duration(seconds)*time.Second))
+		g.decisions.put(key, decision, 0, g.parts.Now().Add(time.Duration(seconds)*time.Second))
 	}
 	if !covers(decision, "Allow", arn) || covers(decision, "Deny", arn) {
 		return accessDenied
@@ -54,7 +54,8 @@ func (g *Gateway) authorize(r *request) string {
 
 func covers(decision events.APIGatewayCustomAuthorizerResponse, effect, arn string) bool {
 	return slices.ContainsFunc(decision.PolicyDocument.Statement, func(s events.IAMPolicyStatement) bool {
-		return s.Effect == effect && slices.ContainsFunc(s.Resource, func(pattern string) bool { return assembly.Matches(pattern, arn) })
+		return s.Effect == effect &&
+			slices.ContainsFunc(s.Resource, func(pattern string) bool { return assembly.Matches(pattern, arn) })
 	})
 }
 

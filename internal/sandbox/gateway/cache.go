@@ -22,8 +22,8 @@ type digest = [sha256.Size]byte
 
 // cacheKey holds only what the template declares, so a parameter that it leaves out shares an entry.
 func (r *request) cacheKey() digest {
-	key, query := []byte(r.method.Name()), r.URL.Query()
-	for _, parameter := range r.method.Integration.CacheKeyParameters {
+	key, query := []byte(r.method.deployed.Name()), r.http.URL.Query()
+	for _, parameter := range r.method.deployed.Integration.CacheKeyParameters {
 		var values []string
 		switch place, name := splitParameter(parameter); place {
 		case "path":
@@ -31,7 +31,7 @@ func (r *request) cacheKey() digest {
 		case "querystring":
 			values = query[name]
 		default:
-			values = r.Header.Values(name)
+			values = r.http.Header.Values(name)
 		}
 		key = fmt.Appendf(key, "%q", values)
 	}
@@ -53,7 +53,10 @@ type entry[V any] struct {
 
 func newExpiring[V any](bytes int) *expiring[V] {
 	c := &expiring[V]{room: bytes}
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ digest, dropped entry[V]) { c.room += dropped.size }) // it fails only on a size below 1
+	c.entries, _ = simplelru.NewLRU(
+		math.MaxInt,
+		func(_ digest, dropped entry[V]) { c.room += dropped.size },
+	) // it fails only on a size below 1
 	return c
 }
 

@@ -15,7 +15,7 @@ import (
 const maxAddresses = 10_000
 
 type firewallRule struct {
-	waf.Check
+	check   waf.Check
 	refusal *reply // nil for the gateway's own
 
 	mu     sync.Mutex
@@ -33,16 +33,20 @@ func (g *Gateway) loadFirewall() error {
 	if acl == nil {
 		return nil
 	}
-	checks, err := acl.Compile(g.Secrets)
+	checks, err := acl.Compile(g.parts.Secrets)
 	if err != nil {
 		return fmt.Errorf("%s: %w", acl.Resource.Address(), err)
 	}
 	for _, check := range checks {
-		rule := &firewallRule{Check: check}
+		rule := &firewallRule{check: check}
 		rule.counts, _ = simplelru.NewLRU[string, []tally](maxAddresses, nil) // it fails only on a size below 1
-		if block := check.Action.Block; block != nil && block.CustomResponse != nil {
+		if block := check.Rule.Action.Block; block != nil && block.CustomResponse != nil {
 			custom := block.CustomResponse
-			rule.refusal = &reply{custom.ResponseCode, jsonHeader(), acl.CustomResponseBodies[custom.CustomResponseBodyKey].Content}
+			rule.refusal = &reply{
+				custom.ResponseCode,
+				jsonHeader(),
+				acl.CustomResponseBodies[custom.CustomResponseBodyKey].Content,
+			}
 			for _, header := range custom.ResponseHeaders {
 				rule.refusal.header.Set(header.Name, header.Value)
 			}
@@ -54,16 +58,16 @@ func (g *Gateway) loadFirewall() error {
 
 // screen returns a reply, and the rule's name, if the firewall blocks the request.
 func (g *Gateway) screen(r *request) (*reply, string) {
-	seen := &waf.Request{Verb: r.Method, Path: r.URL.EscapedPath(), Header: r.Header}
+	seen := &waf.Request{Verb: r.http.Method, Path: r.http.URL.EscapedPath(), Header: r.http.Header}
 	for _, rule := range g.firewall {
 		switch {
-		case !rule.Applies(seen) || (rule.Limit > 0 && rule.count(r.address, g.Now) <= rule.Limit):
-		case rule.Action.Allow != nil:
+		case !rule.check.Applies(seen) || (rule.check.Limit > 0 && rule.count(r.address, g.parts.Now) <= rule.check.Limit):
+		case rule.check.Rule.Action.Allow != nil:
 			return nil, ""
 		case rule.refusal == nil:
-			return g.refusals[filtered], rule.Name
+			return g.refusals[filtered], rule.check.Rule.Name
 		default:
-			return rule.refusal, rule.Name
+			return rule.refusal, rule.check.Rule.Name
 		}
 	}
 	return nil, ""
@@ -75,7 +79,10 @@ func (rule *firewallRule) count(address string, now func() time.Time) (total int
 	defer rule.mu.Unlock()
 	second := now().Unix()
 	tallies, _ := rule.counts.Get(address)
-	tallies = slices.DeleteFunc(tallies, func(t tally) bool { return t.second <= second-int64(rule.WindowSeconds) })
+	tallies = slices.DeleteFunc(
+		tallies,
+		func(t tally) bool { return t.second <= second-int64(rule.check.WindowSeconds) },
+	)
 	if len(tallies) == 0 || tallies[len(tallies)-1].second != second {
 		tallies = append(tallies, tally{second: second})
 	}

@@ -13,12 +13,12 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/keyservice"
 	"prices-api/internal/waf"
@@ -45,7 +45,7 @@ type Parts struct {
 
 // A Gateway is one deployed stage.
 type Gateway struct {
-	Parts
+	parts     Parts
 	door      *assembly.FrontDoor
 	firewall  []*firewallRule
 	routes    *node
@@ -57,7 +57,7 @@ type Gateway struct {
 // New fails on any feature of the request path that it does not model.
 func New(door *assembly.FrontDoor, parts Parts) (*Gateway, error) {
 	g := &Gateway{
-		Parts: parts, door: door, routes: &node{},
+		parts: parts, door: door, routes: &node{},
 		cache:     newExpiring[*reply](cacheBytes),
 		decisions: newExpiring[events.APIGatewayCustomAuthorizerResponse](decisionBytes),
 	}
@@ -66,7 +66,7 @@ func New(door *assembly.FrontDoor, parts Parts) (*Gateway, error) {
 
 // A request is one call on its way through.
 type request struct {
-	*http.Request
+	http      *http.Request
 	address   string
 	path      string // as sent, without the stage
 	method    *method
@@ -83,7 +83,7 @@ type reply struct {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
-	r := &request{Request: raw}
+	r := &request{http: raw}
 	r.address, _, _ = net.SplitHostPort(raw.RemoteAddr)
 	if chosen := net.ParseIP(raw.Header.Get(AddressHeader)); chosen != nil {
 		r.address = chosen.String()
@@ -93,9 +93,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	// The route, never the path or query as sent: a caller may put a key there.
 	route := "(no route)"
 	if r.method != nil {
-		route = r.method.Name()
+		route = r.method.deployed.Name()
 	}
-	g.Log.Printf("%d %s from %s: %s", answer.status, route, r.address, outcome)
+	g.parts.Log.Printf("%d %s from %s: %s", answer.status, route, r.address, outcome)
 
 	maps.Copy(w.Header(), answer.header)
 	w.WriteHeader(answer.status)
@@ -104,12 +104,15 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 
 // decide returns the reply, and which layer gave it.
 func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
-	path, inStage := strings.CutPrefix(r.URL.EscapedPath(), "/"+g.door.Stage.StageName)
-	if !inStage || (path != "" && path[0] != '/') {
-		return messageReply(http.StatusForbidden, "Forbidden"), "refused: the path does not begin with /" + g.door.Stage.StageName
+	path, inside := g.door.URL().Route(r.http.URL.EscapedPath())
+	if !inside {
+		return messageReply(
+			http.StatusForbidden,
+			"Forbidden",
+		), "refused: the path does not begin with " + g.door.URL().Base
 	}
-	r.path = "/" + strings.TrimPrefix(path, "/")
-	r.method, r.variables = g.routes.match(r.Method, r.path)
+	r.path = path
+	r.method, r.variables = g.routes.match(r.http.Method, r.path)
 
 	if answer, rule := g.screen(r); answer != nil {
 		return answer, "refused by the firewall rule " + rule
@@ -137,10 +140,10 @@ func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
 }
 
 func (g *Gateway) admit(r *request) (verdict keyservice.Verdict) {
-	methodAdmits := func() bool { return r.method.takeToken(g.Now) }
-	if r.method.APIKeyRequired {
+	methodAdmits := func() bool { return r.method.takeToken(g.parts.Now) }
+	if r.method.deployed.APIKeyRequired {
 		stage := keyservice.Stage{APIID: g.door.Stage.RestAPIID, Stage: g.door.Stage.StageName}
-		r.keyID, verdict = g.Keys.Admit(r.Header.Get(config.KeyHeader), stage, methodAdmits)
+		r.keyID, verdict = g.parts.Keys.Admit(r.http.Header.Get(names.KeyHeader), stage, methodAdmits)
 	} else if !methodAdmits() {
 		verdict = keyservice.MethodThrottled
 	}
@@ -155,20 +158,20 @@ func (g *Gateway) answer(r *request) (answer *reply, outcome string) {
 		return g.invoke(r)
 	}
 	key := r.cacheKey()
-	if cached, ok := g.cache.get(key, g.Now()); ok {
+	if cached, ok := g.cache.get(key, g.parts.Now()); ok {
 		return cached, "answered from the cache"
 	}
 	answer, outcome = g.invoke(r)
 	if answer.status == http.StatusOK && len(answer.body) <= maxCachedBody {
-		g.cache.put(key, answer, len(answer.body), g.Now().Add(r.method.cacheTTL))
+		g.cache.put(key, answer, len(answer.body), g.parts.Now().Add(r.method.cacheTTL))
 	}
 	return answer, outcome
 }
 
 // mock needs a request template for the request's media type, since that is where a mock's status comes from.
 func (g *Gateway) mock(r *request) (answer *reply, outcome string) {
-	mediaType, _, _ := mime.ParseMediaType(cmp.Or(r.Header.Get("Content-Type"), "application/json"))
-	switch integration := r.method.Integration; {
+	mediaType, _, _ := mime.ParseMediaType(cmp.Or(r.http.Header.Get("Content-Type"), "application/json"))
+	switch integration := r.method.deployed.Integration; {
 	case integration.RequestTemplates[mediaType] != "":
 		return r.method.mock, "answered by the gateway"
 	case integration.PassthroughBehavior == "NEVER":

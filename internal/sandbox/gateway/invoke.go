@@ -12,7 +12,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"prices-api/config"
+	"prices-api/config/names"
 )
 
 // MaxBody is Lambda's limit on an event, and on a reply.
@@ -21,7 +21,7 @@ const MaxBody = 6 << 20
 func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 	function := r.method.function
 	name := function.Resource.PhysicalID()
-	body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
+	body, err := io.ReadAll(io.LimitReader(r.http.Body, MaxBody+1))
 	if err != nil || len(body) > MaxBody {
 		return g.refusals[tooLarge], "refused: the body is too large"
 	}
@@ -33,9 +33,12 @@ func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 	}
 
 	const lambdaDefaultTimeout = 3
-	ctx, cancel := context.WithTimeout(r.Context(), time.Duration(cmp.Or(function.Timeout, lambdaDefaultTimeout))*time.Second)
+	ctx, cancel := context.WithTimeout(
+		r.http.Context(),
+		time.Duration(cmp.Or(function.Timeout, lambdaDefaultTimeout))*time.Second,
+	)
 	defer cancel()
-	response, err := g.Handlers[name](ctx, g.event(r, string(body)))
+	response, err := g.parts.Handlers[name](ctx, g.event(r, string(body)))
 	if err == nil {
 		answer, err = toReply(response)
 	}
@@ -46,30 +49,41 @@ func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 }
 
 func (g *Gateway) event(r *request, body string) events.APIGatewayProxyRequest {
-	header := r.Header.Clone()
+	header := r.http.Header.Clone()
 	header.Del(AddressHeader)
-	header.Set("Host", r.Host)
+	header.Set("Host", r.http.Host)
 	header.Set("X-Forwarded-For", r.address)
 	header.Set("X-Forwarded-Proto", "http")
 	event := events.APIGatewayProxyRequest{
-		Resource: r.method.Path, Path: r.path, HTTPMethod: r.Method, Body: body,
+		Resource: r.method.deployed.Path, Path: r.path, HTTPMethod: r.http.Method, Body: body,
 		Headers: lastValues(header), MultiValueHeaders: header,
 		RequestContext: events.APIGatewayProxyRequestContext{
-			AccountID: g.door.Stage.Resource.Stack.AccountID(), APIID: g.door.Stage.RestAPIID, Stage: g.door.Stage.StageName,
-			DomainName: r.Host, Path: r.URL.EscapedPath(), ResourcePath: r.method.Path, HTTPMethod: r.Method, Protocol: r.Proto,
-			RequestID: rand.Text(), RequestTimeEpoch: g.Now().UnixMilli(),
-			Identity: events.APIGatewayRequestIdentity{SourceIP: r.address, UserAgent: r.UserAgent(), APIKeyID: r.keyID},
+			AccountID:        g.door.Stage.Resource.Stack.AccountID(),
+			APIID:            g.door.Stage.RestAPIID,
+			Stage:            g.door.Stage.StageName,
+			DomainName:       r.http.Host,
+			Path:             r.http.URL.EscapedPath(),
+			ResourcePath:     r.method.deployed.Path,
+			HTTPMethod:       r.http.Method,
+			Protocol:         r.http.Proto,
+			RequestID:        rand.Text(),
+			RequestTimeEpoch: g.parts.Now().UnixMilli(),
+			Identity: events.APIGatewayRequestIdentity{
+				SourceIP:  r.address,
+				UserAgent: r.http.UserAgent(),
+				APIKeyID:  r.keyID,
+			},
 		},
 	}
 	// AWS sends null, not an empty object, for each of these.
-	if query := r.URL.Query(); len(query) > 0 {
+	if query := r.http.URL.Query(); len(query) > 0 {
 		event.QueryStringParameters, event.MultiValueQueryStringParameters = lastValues(query), query
 	}
 	if len(r.variables) > 0 {
 		event.PathParameters = r.variables
 	}
 	if r.keyID != "" {
-		event.RequestContext.Identity.APIKey = r.Header.Get(config.KeyHeader)
+		event.RequestContext.Identity.APIKey = r.http.Header.Get(names.KeyHeader)
 	}
 	if r.principal != "" {
 		event.RequestContext.Authorizer = map[string]any{"principalId": r.principal}

@@ -12,13 +12,13 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"prices-api/config"
+	"prices-api/config/routing"
 	"prices-api/internal/assembly"
 )
 
 // A method is a route with its run-time state.
 type method struct {
-	*assembly.Method
+	deployed  *assembly.Method
 	mayInvoke bool
 	cacheTTL  time.Duration
 	mock      *reply
@@ -42,7 +42,7 @@ func (g *Gateway) loadRoutes() (err error) {
 	}
 	for _, from := range g.door.Methods {
 		m := &method{
-			Method: from, mayInvoke: g.door.MayInvoke(from), function: g.door.FunctionAt(from.Integration.URI),
+			deployed: from, mayInvoke: g.door.MayInvoke(from), function: g.door.FunctionAt(from.Integration.URI),
 			cacheTTL: time.Duration(g.door.CacheTTL(from)) * time.Second,
 		}
 		m.running = running[m.function]
@@ -59,18 +59,18 @@ func (g *Gateway) loadRoutes() (err error) {
 
 // complete checks what the method needs, and prepares its reply if it is a mock.
 func (g *Gateway) complete(m *method) (err error) {
-	for _, parameter := range m.Integration.CacheKeyParameters {
+	for _, parameter := range m.deployed.Integration.CacheKeyParameters {
 		if place, _ := splitParameter(parameter); place != "path" && place != "querystring" && place != "header" {
 			return fmt.Errorf("the cache key parameter %s", parameter)
 		}
 	}
-	if m.IsAuthorized() {
-		if authorizer := g.door.Authorizers[m.AuthorizerID]; g.Authorizers[g.authorizerName(authorizer)] == nil {
+	if m.deployed.IsAuthorized() {
+		if authorizer := g.door.Authorizers[m.deployed.AuthorizerID]; g.parts.Authorizers[g.authorizerName(authorizer)] == nil {
 			return errors.New("an authorizer that is not our own")
 		}
 	}
-	switch responses := m.Integration.IntegrationResponses; {
-	case m.function != nil && g.Handlers[m.function.Resource.PhysicalID()] == nil:
+	switch responses := m.deployed.Integration.IntegrationResponses; {
+	case m.function != nil && g.parts.Handlers[m.function.Resource.PhysicalID()] == nil:
 		return errors.New("a function that does not answer requests")
 	case m.function != nil:
 	case len(responses) != 1:
@@ -90,14 +90,14 @@ type node struct {
 }
 
 func (n *node) add(m *method) {
-	for _, segment := range config.Segments(m.Path) {
+	for _, segment := range routing.Segments(m.deployed.Path) {
 		if n.literals == nil {
 			n.literals = map[string]*node{}
 		}
 		if n.literals[segment] == nil {
 			n.literals[segment] = &node{segment: segment}
 		}
-		if config.IsVariable(segment) {
+		if routing.IsVariable(segment) {
 			n.variable = n.literals[segment]
 		}
 		n = n.literals[segment]
@@ -105,7 +105,7 @@ func (n *node) add(m *method) {
 	if n.methods == nil {
 		n.methods = map[string]*method{}
 	}
-	n.methods[m.HTTPMethod] = m
+	n.methods[m.deployed.HTTPMethod] = m
 }
 
 // match compares segments as they were sent. It finds nothing for a path that a backend could
@@ -117,7 +117,7 @@ func (n *node) match(verb, path string) (*method, map[string]string) {
 		return nil, nil
 	}
 	variables := map[string]string{}
-	if found := n.find(config.Segments("/"+strings.Trim(path, "/")), variables); found != nil {
+	if found := n.find(routing.Segments("/"+strings.Trim(path, "/")), variables); found != nil {
 		return found.methods[verb], variables
 	}
 	return nil, nil
@@ -140,12 +140,12 @@ func (n *node) find(segments []string, variables map[string]string) *node {
 		return nil
 	}
 	taken := 1
-	if config.IsGreedy(n.variable.segment) {
+	if routing.IsGreedy(n.variable.segment) {
 		taken = len(segments)
 	}
 	found := n.variable.find(segments[taken:], variables)
 	if found != nil {
-		variables[config.VariableName(n.variable.segment)] = strings.Join(segments[:taken], "/")
+		variables[routing.VariableName(n.variable.segment)] = strings.Join(segments[:taken], "/")
 	}
 	return found
 }

@@ -62,7 +62,8 @@ func (m *meter) takeToken(throttle *Throttle, now time.Time) bool {
 	if throttle == nil {
 		return true
 	}
-	if m.bucket == nil || m.bucket.Limit() != rate.Limit(throttle.RateLimit) || m.bucket.Burst() != throttle.BurstLimit {
+	if m.bucket == nil || m.bucket.Limit() != rate.Limit(throttle.RateLimit) ||
+		m.bucket.Burst() != throttle.BurstLimit {
 		m.bucket = rate.NewLimiter(rate.Limit(throttle.RateLimit), throttle.BurstLimit)
 	}
 	return m.bucket.AllowN(now, 1)

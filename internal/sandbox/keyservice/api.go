@@ -57,7 +57,12 @@ func (s *Service) route() {
 		})
 	}
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		faults.WriteError(w, http.StatusBadRequest, "BadRequestException", "The sandbox models only keys, usage plans and usage")
+		faults.WriteError(
+			w,
+			http.StatusBadRequest,
+			"BadRequestException",
+			"The sandbox models only keys, usage plans and usage",
+		)
 	})
 }
 
@@ -149,7 +154,12 @@ type listing[T any] struct {
 }
 
 // page returns the wanted part of a listing, in the form that show gives each item.
-func page[T numbered, Shown any](r *http.Request, all map[string]T, wanted func(T) bool, show func(T) Shown) (listing[Shown], error) {
+func page[T numbered, Shown any](
+	r *http.Request,
+	all map[string]T,
+	wanted func(T) bool,
+	show func(T) Shown,
+) (listing[Shown], error) {
 	const defaultSize, maxSize = 25, 500
 	list := listing[Shown]{Items: []Shown{}}
 	size, sizeErr := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), strconv.Itoa(defaultSize)))

@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"prices-api/config"
+	"prices-api/config/limits"
 )
 
 func (s *Service) addKey(key *Key) error {
@@ -18,7 +18,7 @@ func (s *Service) addKey(key *Key) error {
 		return badRequest("API Key value should be 20 to 128 characters")
 	case s.byValue[key.Value] != nil:
 		return conflict("API Key already exists")
-	case len(s.keys) >= config.MaxKeys:
+	case len(s.keys) >= limits.MaxKeys:
 		return limitExceeded("Maximum number of API keys reached")
 	}
 	key.serial, key.CreatedDate = s.nextSerial(), s.now().Unix()
@@ -56,7 +56,12 @@ func (s *Service) createKey(r *http.Request) (any, error) {
 
 func (s *Service) listKeys(r *http.Request) (any, error) {
 	prefix, withValues := r.URL.Query().Get("name"), flag(r, "includeValues")
-	return page(r, s.keys, func(k *Key) bool { return strings.HasPrefix(k.Name, prefix) }, func(k *Key) Key { return k.shown(withValues) })
+	return page(
+		r,
+		s.keys,
+		func(k *Key) bool { return strings.HasPrefix(k.Name, prefix) },
+		func(k *Key) Key { return k.shown(withValues) },
+	)
 }
 
 func (s *Service) getKey(r *http.Request) (any, error) {

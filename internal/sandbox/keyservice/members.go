@@ -22,7 +22,8 @@ var errSharedStage = conflict("An API Key cannot reference multiple Usage Plans 
 // clashes reports whether another of the key's plans already covers one of the stages.
 func (k *Key) clashes(plan *Plan, stages []Stage) bool {
 	return slices.ContainsFunc(k.plans, func(other *Plan) bool {
-		return other != plan && slices.ContainsFunc(stages, func(stage Stage) bool { return slices.Contains(other.APIStages, stage) })
+		return other != plan &&
+			slices.ContainsFunc(stages, func(stage Stage) bool { return slices.Contains(other.APIStages, stage) })
 	})
 }
 
@@ -52,7 +53,11 @@ func (s *Service) membership(r *http.Request) (*Plan, *Key, error) {
 		return nil, nil, err
 	}
 	if !slices.Contains(key.plans, plan) {
-		return nil, nil, apiError{http.StatusNotFound, "NotFoundException", "Invalid Usage Plan Key identifier specified"}
+		return nil, nil, apiError{
+			http.StatusNotFound,
+			"NotFoundException",
+			"Invalid Usage Plan Key identifier specified",
+		}
 	}
 	return plan, key, nil
 }
@@ -74,7 +79,12 @@ func (s *Service) listMembers(r *http.Request) (any, error) {
 		return nil, err
 	}
 	prefix := r.URL.Query().Get("name")
-	return page(r, s.keys, func(k *Key) bool { return slices.Contains(k.plans, plan) && strings.HasPrefix(k.Name, prefix) }, (*Key).asMember)
+	return page(
+		r,
+		s.keys,
+		func(k *Key) bool { return slices.Contains(k.plans, plan) && strings.HasPrefix(k.Name, prefix) },
+		(*Key).asMember,
+	)
 }
 
 func (s *Service) getMember(r *http.Request) (any, error) {

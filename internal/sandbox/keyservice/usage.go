@@ -51,7 +51,7 @@ func (s *Service) getUsage(r *http.Request) (any, error) {
 		return nil, badRequest("Give startDate and endDate as YYYY-MM-DD, covering at most %d days", maxDays)
 	}
 	meters, err := page(r, plan.meters,
-		func(m *meter) bool { return !s.hideUsage && cmp.Or(keyID, m.keyID) == m.keyID && m.hasRow(first, last) },
+		func(m *meter) bool { return !s.hideUsage && (keyID == "" || keyID == m.keyID) && m.hasRow(first, last) },
 		func(m *meter) *meter { return m })
 	report := usageReport{plan.ID, query.Get("startDate"), query.Get("endDate"), meters.Position, map[string][][2]int{}}
 	for _, m := range meters.Items {

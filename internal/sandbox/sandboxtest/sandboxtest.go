@@ -14,7 +14,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox"
@@ -50,12 +51,12 @@ func Start(t testing.TB, dir string, adjust ...func(*sandbox.Options)) *Sandbox 
 		fixture.Must(t, s.Close())
 	})
 	t.Cleanup(s.Stop)
-	fixture.Offline(t, s.AWSEndpoint)
+	fixture.Offline(t, s.Access.AWSEndpoint)
 	return s
 }
 
 // AWS is an operator's SDK configuration.
-func (s *Sandbox) AWS() aws.Config { return s.Cloud.Config(s.AWSEndpoint, "operator") }
+func (s *Sandbox) AWS() aws.Config { return s.Cloud.Config(s.Access.AWSEndpoint, "operator") }
 
 // FreePlanID is the self-service plan's.
 func (s *Sandbox) FreePlanID() string { return assembly.Sorted(s.Door.Plans)[0].Resource.PhysicalID() }
@@ -71,10 +72,14 @@ func (s *Sandbox) StopMidMonth() {
 
 // AddFreeKeys adds keys as the portal would have made them.
 func (s *Sandbox) AddFreeKeys(count int) (keys []keyservice.Key) {
-	names, plan := config.Names{Name: s.Door.Name}, s.FreePlanID()
+	env, plan := s.Door.Env.Names, s.FreePlanID()
 	for i := range count {
 		key, err := s.Cloud.Keys.AddKey(keyservice.Key{
-			Name: names.Resource(fmt.Sprintf("discord-%d-seeded", i)), Enabled: true, Tags: names.KeyTags(config.IssuerPortal, config.FreeTier),
+			Name: env.Resource(
+				fmt.Sprintf("discord-%d-seeded", i),
+			),
+			Enabled: true,
+			Tags:    env.KeyTags(names.IssuerPortal, names.FreeTier),
 		}, plan)
 		fixture.Must(s.t, err)
 		keys = append(keys, key)
@@ -104,10 +109,10 @@ func (s *Sandbox) Record() func() []faults.Call {
 type Header [2]string
 
 // Key sends an API key.
-func Key(value string) Header { return Header{config.KeyHeader, value} }
+func Key(value string) Header { return Header{names.KeyHeader, value} }
 
 // Token sends an internal token.
-func Token(value string) Header { return Header{config.TokenHeader, value} }
+func Token(value string) Header { return Header{names.TokenHeader, value} }
 
 // From chooses the caller's address.
 func From(address string) Header { return Header{gateway.AddressHeader, address} }
@@ -121,7 +126,7 @@ type Reply struct {
 
 // Outcome is the status, followed by the refusal's code if there is one.
 func (r Reply) Outcome() string {
-	var refusal config.Refusal
+	var refusal limits.Refusal
 	_ = json.Unmarshal([]byte(r.Body), &refusal) // other bodies have no code
 	return strings.TrimSpace(fmt.Sprint(r.Status, " ", refusal.Code))
 }
@@ -130,7 +135,7 @@ func (r Reply) Outcome() string {
 func (s *Sandbox) Call(request string, headers ...Header) Reply {
 	s.t.Helper()
 	verb, target, _ := strings.Cut(request, " ")
-	r, err := http.NewRequestWithContext(s.t.Context(), verb, s.URL, nil)
+	r, err := http.NewRequestWithContext(s.t.Context(), verb, s.Access.URL, nil)
 	fixture.Must(s.t, err)
 	r.URL.Opaque, r.URL.RawQuery, _ = strings.Cut(r.URL.Path+target, "?")
 	for _, header := range headers {

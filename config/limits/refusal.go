@@ -1,0 +1,56 @@
+package limits
+
+import (
+	"encoding/json"
+	"strconv"
+)
+
+// AddressWindowSeconds is the window of the address limit. WAF's own default is 300.
+const AddressWindowSeconds = 60
+
+// Codes that callers can rely on.
+const (
+	CodeAddressLimited = "address_limited"
+	CodeRateLimited    = "rate_limited"
+	CodeQuotaExceeded  = "quota_exceeded"
+	CodeInvalidKey     = "invalid_api_key"
+	CodeUnauthorized   = "unauthorized"
+	CodeNotFound       = "not_found"
+	CodeBadRequest     = "bad_request"
+	CodeServerError    = "server_error"
+)
+
+// A Refusal is a reply that the firewall or the gateway gives in the handler's place.
+type Refusal struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+
+	Status     int `json:"-"` // 0 keeps the status that the gateway chose
+	RetryAfter int `json:"-"` // seconds; AWS can only send a fixed value
+	// GatewayTypes are the gateway responses that it replaces. The firewall's refusal has none.
+	GatewayTypes []string `json:"-"`
+}
+
+// A Header is one line of a reply.
+type Header struct{ Name, Value string }
+
+// AllowAnyOrigin is safe here: credentials travel in headers that a page must set itself, never in cookies.
+var AllowAnyOrigin = Header{"Access-Control-Allow-Origin", "*"}
+
+// Body is the refusal's JSON.
+func (r Refusal) Body() string {
+	body, _ := json.Marshal(r) // two strings always encode
+	return string(body)
+}
+
+// Headers lets browser code read the refusal, and when to retry.
+func (r Refusal) Headers() []Header {
+	if r.RetryAfter == 0 {
+		return []Header{AllowAnyOrigin}
+	}
+	return []Header{
+		AllowAnyOrigin,
+		{"Access-Control-Expose-Headers", "Retry-After"},
+		{"Retry-After", strconv.Itoa(r.RetryAfter)},
+	}
+}

@@ -1,0 +1,124 @@
+// Package routing is the vocabulary of routes: who may call one, what answers it, and how its path is read.
+package routing
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"prices-api/config/limits"
+)
+
+// Paths that we serve ourselves, whatever the handler is.
+const (
+	HealthPath = "/health"
+	DocsPath   = "/api-docs-json"
+	PortalPath = "/portal"
+)
+
+// Access is the credential that a route demands, from weakest to strongest.
+type Access int
+
+// The kinds of Access.
+const (
+	Public Access = iota
+	Keyed
+	Internal
+)
+
+func (a Access) String() string { return [...]string{"public", "keyed", "internal"}[a] }
+
+// Backend is what answers a route.
+type Backend int
+
+// The kinds of Backend.
+const (
+	ToHandler Backend = iota
+	ToDocs
+	ToPortal
+	ToHealth
+	ToPreflight
+)
+
+// A Route is one method of the API.
+type Route struct {
+	Verb     string
+	Path     string
+	Access   Access
+	Backend  Backend
+	Throttle limits.Throttle
+
+	// CacheTTL is in seconds, and 0 for a route that is never cached.
+	CacheTTL int
+	// CacheKey holds every parameter that the reply depends on, such as "querystring.limit".
+	CacheKey []string
+}
+
+// Name is how apiGatewayRoutes refers to the route.
+func (r Route) Name() string { return r.Verb + " " + r.Path }
+
+// Own lists the routes that we serve ourselves.
+var Own = []Route{
+	{Verb: http.MethodGet, Path: HealthPath, Backend: ToHealth},
+	{Verb: http.MethodGet, Path: DocsPath, Backend: ToDocs},
+	{Verb: http.MethodGet, Path: PortalPath, Backend: ToPortal},
+	{Verb: http.MethodGet, Path: PortalPath + "/{action}", Backend: ToPortal},
+	{Verb: http.MethodPost, Path: PortalPath + "/{action}", Backend: ToPortal},
+}
+
+// WithPreflights adds OPTIONS to each path that a browser may call from another site, and sorts the
+// routes so that reordering the document changes no template. A preflight takes the most generous
+// throttle on its path, so that closing one verb leaves the others usable.
+func WithPreflights(routes []Route) []Route {
+	throttles := map[string]limits.Throttle{}
+	for _, route := range routes {
+		if route.Access != Internal && route.Backend != ToPortal {
+			known := throttles[route.Path]
+			throttles[route.Path] = limits.Throttle{
+				Rate:  max(known.Rate, route.Throttle.Rate),
+				Burst: max(known.Burst, route.Throttle.Burst),
+			}
+		}
+	}
+	for _, route := range routes {
+		if route.Verb == http.MethodOptions {
+			delete(throttles, route.Path)
+		}
+	}
+	for path, throttle := range throttles {
+		routes = append(routes, Route{Verb: http.MethodOptions, Path: path, Backend: ToPreflight, Throttle: throttle})
+	}
+	slices.SortFunc(
+		routes,
+		func(a, b Route) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Verb, b.Verb)) },
+	)
+	return routes
+}
+
+// IsPublished reports whether callers are told of the route.
+func (r Route) IsPublished() bool {
+	return r.Access != Internal && r.Backend != ToPortal && r.Backend != ToPreflight
+}
+
+// An Example is a GET that should succeed, made from the examples in the OpenAPI document.
+type Example struct {
+	Route    string `json:"route"`  // such as "GET /v1/assets/{asset_identifier}"
+	Target   string `json:"target"` // such as "/v1/assets/BTC"
+	CacheTTL int    `json:"-"`
+}
+
+// MaxRouteBytes is what the routes may take of a CloudFormation template's 1 MB.
+const MaxRouteBytes = 900_000
+
+// TemplateBytes is a generous estimate of what a route adds to the template; a template test keeps it so.
+func (r Route) TemplateBytes() int {
+	// Its path recurs in logical ids, metadata, the stage's settings and the firewall.
+	size := 2200 + 10*len(r.Path)
+	for _, parameter := range r.CacheKey {
+		size += 2*len(parameter) + 65
+	}
+	return size
+}
+
+// MaxRouteResources is what the paths and methods may take of a CloudFormation stack's 500 resources.
+const MaxRouteResources = 440

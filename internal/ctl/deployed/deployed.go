@@ -1,0 +1,100 @@
+// Package deployed finds an environment in AWS, with the usual credentials and nothing from an earlier shell.
+package deployed
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"prices-api/config"
+	"prices-api/internal/keys"
+	"prices-api/internal/secrets"
+)
+
+// connect loads credentials, and refuses an account other than the wanted one, if one is named.
+func connect(ctx context.Context, region, wanted string) (cfg aws.Config, id string, err error) {
+	if cfg, err = awsconfig.LoadDefaultConfig(ctx, awsconfig.WithRegion(region)); err != nil {
+		return cfg, "", err
+	}
+	identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
+	if err != nil {
+		return cfg, "", fmt.Errorf(
+			"cannot sign in to AWS: %w\n  set AWS_PROFILE, or the variables that `make sandbox` prints",
+			err,
+		)
+	}
+	if id = aws.ToString(identity.Account); wanted != "" && id != wanted {
+		return cfg, "", fmt.Errorf(
+			"these credentials are for the account %s, but awsAccount is %s\n  switch to that account's credentials",
+			id,
+			wanted,
+		)
+	}
+	return cfg, id, nil
+}
+
+// A Deployment is an environment as it is deployed.
+type Deployment struct {
+	Config *config.Env
+	AWS    aws.Config
+	Keys   *keys.Client
+	Now    func() time.Time
+
+	AccountID, FreePlanID, StackKeyID string
+	URL                               string // with the stage, and no slash after it
+	Stage                             keys.Stage
+}
+
+// Open reads the environment's ids from SSM.
+func Open(ctx context.Context, env *config.Env, now func() time.Time) (_ *Deployment, err error) {
+	d := &Deployment{Config: env, Now: now, Stage: keys.Stage{Name: env.Name}}
+	if d.AWS, d.AccountID, err = connect(ctx, env.Settings.AWSRegion, env.Settings.AWSAccount); err != nil {
+		return nil, err
+	}
+	d.Keys = keys.NewClient(d.AWS, env.Names, keys.Long, now)
+
+	ids := map[string]*string{
+		env.Names.PlanIDParameter():     &d.FreePlanID,
+		env.Names.APIIDParameter():      &d.Stage.APIID,
+		env.Names.URLParameter():        &d.URL,
+		env.Names.StackKeyIDParameter(): &d.StackKeyID,
+	}
+	input := &ssm.GetParametersInput{}
+	for name := range ids {
+		input.Names = append(input.Names, name)
+	}
+	found, err := ssm.NewFromConfig(d.AWS).GetParameters(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	if len(found.Parameters) < len(ids) {
+		return nil, fmt.Errorf(
+			"%s is not deployed in %s: SSM lacks %s\n  check your credentials, or run `make deploy ENV=%s`",
+			env.Name,
+			d.Where(),
+			strings.Join(found.InvalidParameters, ", "),
+			env.Name,
+		)
+	}
+	for _, parameter := range found.Parameters {
+		*ids[aws.ToString(parameter.Name)] = aws.ToString(parameter.Value)
+	}
+	d.URL = strings.TrimSuffix(d.URL, "/")
+	return d, nil
+}
+
+// Where names the account and region.
+func (d *Deployment) Where() string {
+	return fmt.Sprintf("account %s, %s", d.AccountID, d.Config.Settings.AWSRegion)
+}
+
+// Secret returns a secret's value.
+func (d *Deployment) Secret(ctx context.Context, name string) (string, error) {
+	return secrets.NewReader(d.AWS).Read(ctx, name)
+}

@@ -1,0 +1,63 @@
+package ctl_test
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"testing"
+
+	"prices-api/internal/ctl"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+// An operator runs pricesctl against a sandbox, with a configuration folder of their own.
+type operator struct {
+	*sandboxtest.Sandbox
+	t      testing.TB
+	config string
+}
+
+func newOperator(t testing.TB, mutations ...fixture.Mutation) *operator {
+	return &operator{sandboxtest.Start(t, fixture.Mutate(t, fixture.Assembly(t), mutations...)), t, fixture.Config(t)}
+}
+
+type result struct {
+	code           int
+	stdout, stderr string
+}
+
+func (o *operator) runIn(ctx context.Context, stdin string, args ...string) result {
+	var stdout, stderr strings.Builder
+	terminal := ctl.Terminal{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr, Now: o.Clock.Now}
+	code := ctl.Run(ctx, terminal, append([]string{"--config", o.config, "--env", "production"}, args...))
+	return result{code, stdout.String(), stderr.String()}
+}
+
+func (o *operator) run(line string) result {
+	return o.runIn(o.t.Context(), "", strings.Fields(line)...)
+}
+
+// must returns the output of a command that has to succeed.
+func (o *operator) must(line string) string {
+	o.t.Helper()
+	r := o.run(line)
+	if r.code != 0 {
+		o.t.Fatalf("pricesctl %s: exit %d\n%s%s", line, r.code, r.stdout, r.stderr)
+	}
+	return r.stdout
+}
+
+// byHand calls the control plane as someone in the console would.
+func (o *operator) byHand(verb, path, body string) sandboxtest.Reply {
+	r, err := http.NewRequestWithContext(o.t.Context(), verb, o.Access.AWSEndpoint+path, strings.NewReader(body))
+	fixture.Must(o.t, err)
+	return sandboxtest.Send(o.t, http.DefaultClient, r)
+}
+
+// listsValues reports whether a call's reply would hold the values of many keys.
+func listsValues(call faults.Call) bool {
+	return call.Operation == "GetUsagePlanKeys" || call.Operation == "GetUsagePlanKey" ||
+		strings.EqualFold(call.Query.Get("includeValues"), "true")
+}

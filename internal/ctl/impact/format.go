@@ -1,0 +1,69 @@
+package impact
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// Text is the report for a terminal.
+func (r *Report) Text() string {
+	return r.format("%s\n", "  %s: %s\n", "    --accept %s\n", "    accepted: %s\n", printable)
+}
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!@]|://")
+
+// Markdown is the report for a pull request.
+func (r *Report) Markdown() string {
+	return r.format(
+		"#### %s\n\n",
+		"- **%s**: %s\n",
+		"  <br>To accept: `%s`\n",
+		"  <br>Accepted: `%s`\n",
+		func(text string) string {
+			return markup.ReplaceAllString(printable(text), `\$0`)
+		},
+	)
+}
+
+// format passes everything that came from a template through escape.
+func (r *Report) format(heading, finding, toAccept, accepted string, escape func(string) string) string {
+	var out strings.Builder
+	for i, f := range r.Findings {
+		if i == 0 || f.Category != r.Findings[i-1].Category {
+			fmt.Fprintf(&out, "\n"+heading, f.Category)
+		}
+		fmt.Fprintf(&out, finding, escape(f.Env), escape(f.Message))
+		if f.Accepted {
+			fmt.Fprintf(&out, accepted, f.ID)
+		} else if f.Category != Note {
+			fmt.Fprintf(&out, toAccept, f.ID)
+		}
+	}
+	if len(r.UnusedAccepts) > 0 {
+		fmt.Fprintf(&out, "\nAccepted, but not found: %s\n", escape(strings.Join(r.UnusedAccepts, " ")))
+	}
+	return strings.TrimLeft(out.String()+"\n"+r.verdict(), "\n") + "\n"
+}
+
+func (r *Report) verdict() string {
+	switch {
+	case r.ExitCode == Harmful:
+		return "This change does harm that has not been accepted."
+	case r.ExitCode == CannotTell:
+		return "Part of this change could not be judged. Review it, then accept it by name."
+	case len(r.Findings) > 0 && r.Findings[0].Accepted:
+		return "Every harm has been accepted."
+	}
+	return "Nothing harmful."
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+}

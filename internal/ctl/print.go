@@ -1,0 +1,79 @@
+package ctl
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"prices-api/config/limits"
+)
+
+// say tells the operator something that is not a result.
+func (a *app) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(a.terminal.Err, format+"\n", args...)
+}
+
+func (a *app) print(text string) error {
+	_, err := io.WriteString(a.terminal.Out, text)
+	return err
+}
+
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.terminal.Out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// printTable quotes a cell that holds control characters, since key names can come from anyone with console access.
+func (a *app) printTable(rows [][]string) error {
+	out := bufio.NewWriter(a.terminal.Out)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			if strings.ContainsFunc(cell, func(r rune) bool { return !unicode.IsPrint(r) }) {
+				row[i] = strconv.Quote(cell)
+			}
+		}
+		_, _ = io.WriteString(table, strings.Join(row, "\t")+"\n") // Flush reports any failure
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+// printCSV puts an apostrophe before anything that a spreadsheet would run as a formula.
+func (a *app) printCSV(rows [][]string) error {
+	for _, row := range rows {
+		for i, cell := range row {
+			if start := strings.TrimSpace(cell); start != "" && strings.ContainsAny(start[:1], "=+-@") {
+				row[i] = "'" + cell
+			}
+		}
+	}
+	return csv.NewWriter(a.terminal.Out).WriteAll(rows)
+}
+
+// progress prints a line every few seconds, so that quick work stays quiet and logs stay readable.
+type progress struct {
+	out    io.Writer
+	shown  time.Time
+	counts map[string]int
+}
+
+func (p *progress) add(what string, items int) {
+	if p.counts == nil {
+		p.counts = map[string]int{}
+	}
+	if p.counts[what] += items; time.Since(p.shown) > 2*time.Second {
+		p.shown = time.Now()
+		_, _ = fmt.Fprintf(p.out, "… %s %s\n", limits.Figure(p.counts[what]), what)
+	}
+}

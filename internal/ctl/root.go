@@ -1,0 +1,199 @@
+// Package ctl is pricesctl's commands: flags, prompts and printing. The work is done in other packages.
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"prices-api/config"
+	"prices-api/internal/ctl/deployed"
+	"prices-api/internal/ctl/tiers"
+)
+
+// A Terminal is what a command runs in.
+type Terminal struct {
+	In       io.Reader
+	Out, Err io.Writer // results go to Out, and everything else to Err
+	Now      func() time.Time
+}
+
+type app struct {
+	terminal           Terminal
+	configDir, envName string
+	json               bool
+	dryRun, yes        bool
+	silent             bool // the command has printed its own result
+	progress           progress
+}
+
+// An exitCode ends a command that has already said why.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprint("exit status ", int(c)) }
+
+// errorsExit2 marks the commands for which 1 means a finding.
+var errorsExit2 = map[string]string{"errorsExit2": ""}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, terminal Terminal, args []string) int {
+	a := &app{terminal: terminal, progress: progress{out: terminal.Err, shown: time.Now()}}
+	root := a.root()
+	root.SetArgs(args)
+	root.SetOut(a.terminal.Out)
+	root.SetErr(a.terminal.Err)
+	command, err := root.ExecuteContextC(ctx)
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return int(code)
+	}
+	a.say("%v", err)
+	if _, marked := command.Annotations["errorsExit2"]; marked {
+		return 2
+	}
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "pricesctl", Short: "Check, deploy and operate the prices API", Version: version(),
+		SilenceErrors: true, SilenceUsage: true,
+		Example: `  pricesctl check
+  pricesctl impact deployed cdk.out --env production
+  pricesctl key issue gold --customer acme --env production`,
+	}
+	root.PersistentFlags().
+		StringVar(&a.configDir, "config", "", "the configuration `folder` (default: config, in the project around the working folder)")
+	root.PersistentFlags().StringVar(&a.envName, "env", "", "the environment's `name`")
+	_ = root.MarkPersistentFlagDirname("config") // these fail only for a flag that does not exist
+	_ = root.RegisterFlagCompletionFunc(
+		"env",
+		func(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+			envs, _ := config.Load(a.dir(), "")
+			for _, env := range envs {
+				names = append(names, env.Name)
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
+	)
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w\n  see `%s --help`", err, command.CommandPath())
+	})
+	root.AddCommand(
+		a.check(),
+		a.limits(),
+		a.impact(),
+		a.smoke(),
+		a.tier(),
+		a.key(),
+		a.usage(),
+		a.drift(),
+		a.loadtest(),
+		a.portal(),
+	)
+	return root
+}
+
+// version is what Go stamped into the binary: a tag or commit when built in a checkout.
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	return info.Main.Version + " " + info.GoVersion
+}
+
+// group makes a command that only holds others. Cobra would otherwise exit 0 on a misspelt one.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
+	parent.AddCommand(commands...)
+	for _, command := range commands {
+		first, _, _ := strings.Cut(command.Example, "\n")
+		parent.Example += first + "\n"
+	}
+	parent.Example = strings.TrimRight(parent.Example, "\n")
+	return parent
+}
+
+// arguments demands the positional arguments that a command's Use names.
+func arguments(count int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("usage: %s\n  see `%s --help`", command.UseLine(), command.CommandPath())
+		}
+		return nil
+	}
+}
+
+func (a *app) dir() string {
+	if a.configDir != "" {
+		return a.configDir
+	}
+	here, _ := os.Getwd()
+	root, err := filepath.Rel(here, config.ProjectRoot(here))
+	if err != nil {
+		return config.DefaultDir // outside a project
+	}
+	return filepath.Join(root, config.DefaultDir)
+}
+
+// env never guesses between environments.
+func (a *app) env() (*config.Env, error) {
+	envs, err := config.Load(a.dir(), a.envName)
+	if err != nil {
+		return nil, err
+	}
+	if len(envs) > 1 {
+		return nil, fmt.Errorf(
+			"there are %d environments\n  choose one, such as --env %s",
+			len(envs),
+			envs[len(envs)-1].Name,
+		)
+	}
+	return envs[0], nil
+}
+
+func (a *app) connect(ctx context.Context, env *config.Env) (*tiers.Manager, error) {
+	deployment, err := deployed.Open(ctx, env, a.terminal.Now)
+	if err != nil {
+		return nil, err
+	}
+	deployment.Keys.Progress = a.progress.add
+	return tiers.Open(deployment)
+}
+
+// reading completes a command that looks at the account and changes nothing.
+func (a *app) reading(
+	command *cobra.Command,
+	run func(context.Context, *tiers.Manager, []string) error,
+) *cobra.Command {
+	command.RunE = func(command *cobra.Command, args []string) error {
+		env, err := a.env()
+		if err != nil {
+			return err
+		}
+		m, err := a.connect(command.Context(), env)
+		if err != nil {
+			return err
+		}
+		return run(command.Context(), m, args)
+	}
+	return command
+}
+
+func (a *app) withJSON(command *cobra.Command) *cobra.Command {
+	command.Flags().BoolVar(&a.json, "json", false, "print JSON")
+	return command
+}

@@ -1,0 +1,139 @@
+package ctl_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"prices-api/config"
+	"prices-api/config/limits"
+	"prices-api/internal/ctl/loadtest"
+	"prices-api/internal/ctl/tiers"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+func TestCallsFollowPagesNotKeys(t *testing.T) {
+	o := newOperator(
+		t,
+		fixture.Remove("FirewallAssociation"),
+		fixture.Setting("GET /v1/assets", "ThrottlingBurstLimit", "5000"),
+	)
+	o.StopMidMonth()
+	o.must("tier create gold --rate 20 --burst 40 --quota 1000")
+	o.must("key issue gold")
+	for _, key := range o.AddFreeKeys(limits.MaxKeys - 2)[:1200] {
+		o.Call("GET /v1/assets", sandboxtest.Key(key.Value))
+	}
+	calls := o.Record()
+	count := func(line string) (output string, operations map[string]int) {
+		output, operations = o.must(line), map[string]int{}
+		for _, call := range calls() {
+			if call.Service == "apigateway" {
+				operations[call.Operation]++
+			}
+		}
+		return output, operations
+	}
+	list, operations := count("key list --json")
+	fixture.Equal(t, "key list", fmt.Sprint(strings.Count(list, `"id"`), operations), "10000 map[GetApiKeys:20]")
+	usage, operations := count("usage --json")
+	fixture.Equal(
+		t,
+		"usage",
+		fmt.Sprint(strings.Count(usage, `"used": 1,`), operations),
+		"1200 map[GetApiKeys:20 GetUsage:4]",
+	)
+	fixture.Contains(t, usage[len(usage)-100:], `"headroom": 0`)
+	_, operations = count("drift")
+	fixture.Equal(t, "drift", fmt.Sprint(operations), "map[GetApiKeys:20 GetUsagePlans:2]")
+
+	fixture.Contains(t, o.run("key issue gold --another").stderr, "Maximum number of API keys")
+}
+
+func TestLongWorkStaysInsideTheControlPlanesLimits(t *testing.T) {
+	o := newOperator(t) // its control plane is throttled, in real time
+	o.AddFreeKeys(55)
+	calls := o.Record()
+	r := o.run("drift --deep")
+	fixture.Equal(t, "exit code, and calls with none repeated", []int{r.code, len(calls())}, []int{0, 2 + 2 + 56})
+	fixture.Contains(t, r.stderr, "keys checked")
+}
+
+func TestTwoCommandsDoNotWriteTheRegistryAtOnce(t *testing.T) {
+	o := newOperator(t)
+	envs, err := config.Load(o.config, "production")
+	fixture.Must(t, err)
+	unlock, err := tiers.Lock(envs[0])
+	fixture.Must(t, err)
+	defer unlock()
+	fixture.Contains(
+		t,
+		o.run("tier create gold --rate 1 --burst 1 --quota 1").stderr,
+		"another pricesctl is changing production",
+	)
+}
+
+func TestAStaleCheckoutDoesNotTakeOverAnothersKey(t *testing.T) {
+	o := newOperator(t)
+	o.must("tier create gold --rate 20 --burst 40 --quota 1000")
+	path := o.config + "/tiers/production.yaml"
+	stale := fixture.Read(t, path)
+	o.must("key issue gold --customer acme")
+	fixture.Write(t, path, stale)
+	fixture.Contains(t, o.run("key issue gold --customer acme").stderr, "already in use", "pull the latest registry")
+	o.must("drift --adopt " + o.Cloud.Keys.Keys()[1].ID)
+	o.must("drift")
+}
+
+func (o *operator) leftOver() []int {
+	return []int{len(o.Cloud.Keys.Plans()) - 1, len(o.Cloud.Keys.Keys()) - 1}
+}
+
+func TestLoadTestUsesItsOwnPlanAndNamesTheLayer(t *testing.T) {
+	const route = "GET /v1/assets"
+	o := newOperator(
+		t,
+		fixture.Setting(route, "ThrottlingRateLimit", "0.001"),
+		fixture.Setting(route, "ThrottlingBurstLimit", "15"),
+		fixture.Property("AWS::WAFv2::WebACL", "Rules.0.Statement.RateBasedStatement.Limit", "10"),
+	)
+	var report loadtest.Report
+	fixture.Must(
+		t,
+		json.Unmarshal([]byte(o.must("loadtest --rate 100 --duration 1s --path /v1/assets --json")), &report),
+	)
+	succeeded, throttled := report.Outcomes[loadtest.Succeeded], report.Outcomes["refused by the method throttle or the account's"]
+	if succeeded < 5 || throttled == 0 || succeeded+throttled != report.Requests || report.Latency.Max <= 0 ||
+		report.Plan != "prices-production-loadtest" {
+		t.Errorf("report: %+v", report)
+	}
+	fixture.Equal(t, "plans and keys left over", o.leftOver(), []int{0, 0})
+}
+
+func TestLoadTestCleansUp(t *testing.T) {
+	o := newOperator(t)
+	o.Cloud.Keys.Unthrottle()
+	for _, operation := range []string{"CreateUsagePlan", "CreateApiKey", "GetApiKey"} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		o.Faults.Set(func(call faults.Call) faults.Fault {
+			if call.Operation == operation {
+				interrupt()
+			}
+			return faults.Fault{}
+		})
+		r := o.runIn(ctx, "", "loadtest", "--rate", "5", "--duration", "30s")
+		interrupt()
+		fixture.Equal(
+			t,
+			"exit code and leftovers after Ctrl-C at "+operation,
+			append(o.leftOver(), r.code),
+			[]int{0, 0, 1},
+		)
+	}
+	o.survive(t, "loadtest --rate 5 --duration 1s", mishap{8, "killed after"})
+	fixture.Equal(t, "leftovers after a kill and another run", o.leftOver(), []int{0, 0})
+}

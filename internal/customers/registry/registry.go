@@ -1,0 +1,109 @@
+// Package registry reads and writes config/tiers/<env>.yaml, the record of manual tiers that people review.
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+
+	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/internal/yamlfile"
+)
+
+// Version is the format of config/tiers/<env>.yaml that this release writes.
+const Version = 1
+
+// A Registry records the manual tiers and their keys. It holds no secrets.
+type Registry struct {
+	Version int             `yaml:"version" jsonschema:"required,minimum=1,maximum=1" fix:"this release reads version 1; a higher one needs a newer pricesctl"`
+	Tiers   map[string]Tier `yaml:"tiers,omitempty"`
+	Keys    []*KeyRecord    `yaml:"keys,omitempty"`
+}
+
+// A Tier is a usage plan outside the stacks.
+type Tier struct {
+	PlanID       string  `yaml:"planId" json:"planId" jsonschema:"required,pattern=^[a-zA-Z0-9]+$" fix:"restore the plan's id from version control"`
+	Rate         float64 `yaml:"rateLimit" json:"rate" jsonschema:"required,minimum=0.001"`
+	Burst        int     `yaml:"burstLimit" json:"burst" jsonschema:"required,minimum=1"`
+	MonthlyQuota int     `yaml:"monthlyQuota" json:"quota" jsonschema:"required,minimum=1"`
+}
+
+// Limits is what each of the tier's keys may use.
+func (t Tier) Limits() limits.Plan {
+	return limits.Plan{Throttle: limits.Throttle{Rate: t.Rate, Burst: t.Burst}, MonthlyQuota: t.MonthlyQuota}
+}
+
+// A KeyRecord is a manual key as it should be.
+type KeyRecord struct {
+	ID        string `yaml:"id,omitempty" jsonschema:"pattern=^[a-zA-Z0-9]+$" fix:"restore the key's id from version control"`
+	Name      string `yaml:"name" jsonschema:"required"`
+	Customer  string `yaml:"customer" jsonschema:"required"`
+	Tier      string `yaml:"tier" jsonschema:"required"`
+	Suspended bool   `yaml:"suspended,omitempty"`
+	// Replaces is the id of the key that keeps working until this one's rotation is finished.
+	Replaces string `yaml:"replaces,omitempty"`
+	// Inherited is what the keys before this one had spent when it was issued.
+	Inherited limits.Spending `yaml:"inherited,omitempty"`
+	// Unmarked is set on an adopted key, whose value lacks the marker that raises its address limit.
+	Unmarked bool `yaml:"unmarked,omitempty"`
+	// Pending is written before a key is created and cleared once it works, so that a rerun can finish the job.
+	Pending bool `yaml:"pending,omitempty"`
+}
+
+var slug = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,47}$`)
+
+// CheckSlug refuses a tier or customer name that would not be safe in a key's name or a tag.
+func CheckSlug(what, name string) error {
+	if !slug.MatchString(name) {
+		return fmt.Errorf(
+			"%s cannot be the name of a %s: use up to 48 lower-case letters, digits and . _ -",
+			yamlfile.Quote(name),
+			what,
+		)
+	}
+	return nil
+}
+
+// CheckTierName refuses a name that a manual tier cannot have.
+func CheckTierName(name string) error {
+	if name == names.FreeTier {
+		return errors.New("free is the self-service plan, which manual keys never join: choose a manual tier")
+	}
+	return CheckSlug("tier", name)
+}
+
+// Read returns the recorded tiers and keys; with no file, there are none.
+func Read(path string) (*Registry, error) {
+	registry := &Registry{Version: Version, Tiers: map[string]Tier{}}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return registry, nil
+	}
+	file := yamlfile.Read(path)
+	file.Decode(registry)
+	if p := file.ProblemWith("version"); p != nil {
+		return nil, yamlfile.Problems{p} // the rest may be valid in another version
+	}
+	for name := range registry.Tiers {
+		if err := CheckTierName(name); err != nil {
+			file.Errorf(file.Line("tiers."+name), "%v", err).Fixf("rename the tier")
+		}
+	}
+	seen := map[string]bool{}
+	for i, key := range registry.Keys {
+		field := fmt.Sprintf("keys[%d]", i)
+		if _, known := registry.Tiers[key.Tier]; !known && key.Tier != "" {
+			file.FieldErrorf(field+".tier", "is %s, which is not under tiers", yamlfile.Quote(key.Tier)).
+				Fixf("restore the tier from version control")
+		}
+		if key.ID == "" && !key.Pending && file.ProblemWith(field+".id") == nil {
+			file.FieldErrorf(field, "has no id").Fixf("restore it from version control")
+		} else if key.ID != "" && seen[key.ID] {
+			file.FieldErrorf(field+".id", "is %s, which is recorded twice", key.ID).Fixf("keep one record")
+		}
+		seen[key.ID] = true
+	}
+	return registry, file.Problems.Err()
+}

@@ -1,0 +1,75 @@
+package portal
+
+import (
+	"errors"
+	"net/http"
+	"time"
+)
+
+// A cookie is a sealed value that the browser keeps for us.
+type cookie[T any] struct {
+	name string
+	life time.Duration
+}
+
+// A session is who is signed in. It lasts a day, after which the gates are checked again.
+type session struct{ DiscordID, Name string }
+
+// An attempt ties Discord's answer to the browser that asked for it.
+type attempt struct{ State, Verifier string }
+
+var (
+	sessionCookie = cookie[session]{"__Secure-session", 24 * time.Hour}
+	attemptCookie = cookie[attempt]{"__Secure-attempt", 10 * time.Minute}
+)
+
+var errNoCookie = errors.New("the cookie is missing, expired or forged")
+
+type sealed[T any] struct {
+	Value   T
+	Expires time.Time
+}
+
+func (c cookie[T]) read(v *visit) (value T, err error) {
+	sent, err := v.r.Cookie(c.name)
+	if err != nil {
+		return value, errNoCookie
+	}
+	codec, err := v.portal.remote.cookies.get(v.r.Context())
+	if err != nil {
+		return value, err
+	}
+	var opened sealed[T]
+	if codec.Decode(c.name, sent.Value, &opened) != nil || v.portal.now().After(opened.Expires) {
+		return value, errNoCookie
+	}
+	return opened.Value, nil
+}
+
+func (c cookie[T]) write(v *visit, value T) error {
+	codec, err := v.portal.remote.cookies.get(v.r.Context())
+	if err != nil {
+		return err
+	}
+	text, err := codec.Encode(c.name, sealed[T]{value, v.portal.now().Add(c.life)})
+	if err == nil {
+		c.set(v, text, int(c.life.Seconds()))
+	}
+	return err
+}
+
+func (c cookie[T]) clear(v *visit) { c.set(v, "", -1) }
+
+// set uses Lax, since Strict would hold the cookie back when Discord sends the visitor home.
+// The path keeps it from the API's own handler.
+func (c cookie[T]) set(v *visit, text string, maxAge int) {
+	http.SetCookie(v.w, &http.Cookie{
+		Name:     c.name,
+		Value:    text,
+		Path:     v.path(""),
+		MaxAge:   maxAge,
+		Secure:   true,
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+	})
+}

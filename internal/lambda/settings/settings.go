@@ -1,0 +1,22 @@
+// Package settings holds what the stacks tell our functions, as JSON in an environment variable.
+package settings
+
+import (
+	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/config/routing"
+)
+
+// Portal is all that the portal knows of the configuration.
+type Portal struct {
+	Env                  string          `json:"env"`
+	Plan                 limits.Plan     `json:"plan"`
+	AddressPerMinute     int             `json:"addressRequestsPerMinute"`
+	Example              routing.Example `json:"example"`
+	GuildID              string          `json:"guildId"`
+	MinAccountAgeDays    int             `json:"minAccountAgeDays"`
+	ReplacementsPerMonth int             `json:"replacementsPerMonth"`
+}
+
+// Names derives the names of the environment's resources.
+func (p Portal) Names() names.Env { return names.For(p.Env) }

@@ -1,0 +1,14 @@
+// Package project says whether a config folder can be deployed.
+package project
+
+import (
+	"prices-api/config"
+	"prices-api/internal/customers/registry"
+	"prices-api/internal/lambdacode"
+)
+
+// Check is config.Load plus what a deploy needs: handler code that can run, and room for the recorded tiers.
+// Commands that manage keys skip these, so that they work without a build and can shrink a tier.
+func Check(dir, only string) ([]*config.Env, error) {
+	return config.Load(dir, only, lambdacode.Check, registry.Check)
+}

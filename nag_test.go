@@ -1,0 +1,97 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/jsii-runtime-go"
+	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
+
+	"prices-api/config"
+	"prices-api/internal/fixture"
+)
+
+// suppressions are the cdk-nag rules that we depart from, each on the constructs under one path.
+var suppressions = []struct{ stack, path, rule, reason string }{
+	{"Compute", "ApiHandlerRole", "IAM5", "X-Ray's write actions have no resource to name"},
+	{"Compute", "PortalRole", "IAM5", "key ids are made at run time, so the grant is confined by tags instead"},
+	{"Compute", "DiscordCredentials", "SMG4", "Discord issues it, and only a person can reset it there"},
+	{"Compute", "PortalSessionKey", "SMG4", "a new value signs everyone out, so it is changed only after a leak"},
+	{"ApiGateway", "PortalPlanPolicy", "IAM5", "key ids are made at run time; the plan is named"},
+	{
+		"ApiGateway",
+		"InternalTokenV",
+		"SMG4",
+		"WAF reads it only at deploy, so it rotates through internalTokenVersions",
+	},
+	{"ApiGateway", "ManualKeyMarker", "SMG4", "it is a hint that issued keys begin with, not a credential"},
+	{"ApiGateway", "Api", "IAM4", "API Gateway accepts only this managed policy on its logging role"},
+	{
+		"ApiGateway",
+		"Api",
+		"APIG2",
+		"the handler validates input; the gateway's validator checks little more than presence",
+	},
+	{"ApiGateway", "Api", "APIG3", "only when addressLimitEnabled is false, which is the operator's choice"},
+	{"ApiGateway", "Api", "APIG4", "routes are keyed or public by design; TestRoutes pins which"},
+	{"ApiGateway", "Api", "APIG6", "execution logs can hold keys and tokens; the access log is on"},
+	{"ApiGateway", "Api", "COG4", "callers are identified by key, not by a Cognito pool"},
+}
+
+func addNag(stack awscdk.Stack) {
+	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
+	for _, child := range *stack.Node().Children() {
+		var rules []*cdknag.NagPackSuppression
+		path := strings.TrimRight(*child.Node().Path(), "0123456789")
+		for _, s := range suppressions {
+			if strings.HasSuffix(path, "-"+s.stack+"/"+s.path) {
+				rules = append(
+					rules,
+					&cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + s.rule), Reason: &s.reason},
+				)
+			}
+		}
+		if rules != nil {
+			cdknag.NagSuppressions_AddResourceSuppressions(child, &rules, jsii.Bool(true))
+		}
+	}
+}
+
+// nagFindings returns a line for each rule that a resource in the assembly breaks.
+func nagFindings(t *testing.T, dir string) (findings []string) {
+	reports, err := filepath.Glob(filepath.Join(dir, "*-NagReport.csv"))
+	fixture.Must(t, err)
+	if len(reports) < 2 {
+		t.Fatalf("want a cdk-nag report for each stack, got %q", reports)
+	}
+	for _, report := range reports {
+		rows, err := csv.NewReader(strings.NewReader(fixture.Read(t, report))).ReadAll()
+		fixture.Must(t, err)
+		for _, row := range rows[1:] {
+			rule, resource, verdict, meaning := row[0], row[1], row[2], row[5]
+			if verdict != "Compliant" && verdict != "Suppressed" {
+				findings = append(findings, fmt.Sprintf("%s: %s: %s\n", resource, rule, meaning))
+			}
+		}
+	}
+	slices.Sort(findings)
+	return slices.Compact(findings)
+}
+
+func checkOurStacksPassNag(t *testing.T, env *config.Env) {
+	s := synthesize(t, env, func(compute, gateway awscdk.Stack) {
+		addNag(compute)
+		addNag(gateway)
+	})
+	fixture.Equal(t, "findings", nagFindings(t, s.Env.Dir), nil)
+}
+
+func TestOurStacksPassNagAndTheValidator(t *testing.T) {
+	checkOurStacksPassNag(t, fixture.Env(t))
+	fixture.Lacks(t, fixture.Read(t, filepath.Join(production(t).Env.Dir, "validation-report.json")), `"severity"`)
+}

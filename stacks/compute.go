@@ -1,0 +1,28 @@
+package stacks
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"prices-api/config"
+	"prices-api/config/names"
+	"prices-api/internal/lambdacode"
+)
+
+// Compute is the stack that holds functions and data.
+type Compute struct {
+	Stack awscdk.Stack
+	// Handler answers the routes of the OpenAPI document.
+	Handler awslambda.Function
+}
+
+// NewCompute adds an environment's Compute stack to an app.
+func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundles) Compute {
+	stack := newStack(app, env, env.Names.ComputeStack(), "Functions and data of the "+env.Names.Product+" API")
+	handler := addHandler(stack, env, code)
+	addAuthorizerFunction(stack, env, code)
+	addFunction(stack, env, code, function{id: "ApiDocs", program: names.APIDocs})
+	addPortal(stack, env, code)
+	return Compute{Stack: stack, Handler: handler}
+}

@@ -1,0 +1,42 @@
+package stacks
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awswafv2"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"prices-api/config"
+)
+
+// Gateway is the stack that holds the API and everything that limits it.
+type Gateway struct {
+	Stack awscdk.Stack
+	API   awsapigateway.RestApi
+	// Plan is the self-service usage plan.
+	Plan awsapigateway.UsagePlan
+	// Firewall is nil when addressLimitEnabled is false.
+	Firewall awswafv2.CfnWebACL
+	// AlarmTopic is told when any alarm fires.
+	AlarmTopic awssns.Topic
+}
+
+// NewGateway adds an environment's ApiGateway stack to an app.
+func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gateway {
+	stack := newStack(
+		app,
+		env,
+		env.Names.GatewayStack(),
+		"The "+env.Names.Product+" API, its usage plan and its limits",
+	)
+	accessLog := newLogGroup(stack, "AccessLog", "/aws/apigateway/"+env.Names.Resource("access"))
+	api := addAPI(stack, env, accessLog)
+	addRoutes(stack, env, api, compute.Handler)
+	addRefusals(env, api)
+	plan := addPlan(stack, env, api)
+	grantPortalThePlan(stack, env, plan)
+	firewall := addFirewall(stack, env, api, addSecrets(stack, env))
+	topic := addMonitoring(stack, env, accessLog)
+	return Gateway{Stack: stack, API: api, Plan: plan, Firewall: firewall, AlarmTopic: topic}
+}
