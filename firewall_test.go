@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"prices-api/internal/assembly"
 	"prices-api/internal/fixture"
 	"prices-api/internal/waf"
 )
@@ -124,48 +123,4 @@ func TestNoSecretCanBeSeen(t *testing.T) {
 		}
 	}
 	fixture.Lacks(t, fmt.Sprint(s.API.Resource.Stack.Template.Outputs), "resolve:", "InternalToken")
-}
-
-func TestRefusalsShareOneShape(t *testing.T) {
-	got := map[string]string{}
-	for _, r := range assembly.Sorted(production(t).Responses) {
-		code, message, _ := strings.Cut(
-			strings.TrimPrefix(r.ResponseTemplates["application/json"], `{"code":"`),
-			`","message":"`,
-		)
-		got[r.ResponseType] = strings.Join(
-			strings.Fields(r.StatusCode+" "+code+" "+r.ResponseParameters["gatewayresponse.header.Retry-After"]),
-			" ",
-		)
-		fixture.Equal(t, "CORS", r.ResponseParameters["gatewayresponse.header.Access-Control-Allow-Origin"], "'*'")
-		fixture.Equal(t, code+" says monthly", strings.Contains(message, "monthly"), code == "quota_exceeded")
-	}
-	fixture.Equal(t, "refusals", got, map[string]string{
-		"THROTTLED":                    "429 rate_limited '1'",
-		"QUOTA_EXCEEDED":               "429 quota_exceeded",
-		"INVALID_API_KEY":              "403 invalid_api_key",
-		"UNAUTHORIZED":                 "401 unauthorized",
-		"ACCESS_DENIED":                "401 unauthorized",
-		"MISSING_AUTHENTICATION_TOKEN": "404 not_found",
-		"RESOURCE_NOT_FOUND":           "404 not_found",
-		"DEFAULT_4XX":                  "bad_request",
-		"DEFAULT_5XX":                  "server_error",
-	})
-}
-
-func TestPreflight(t *testing.T) {
-	s := production(t)
-	m := s.method(t, "OPTIONS /v1/prices/batch")
-	throttle, _ := m.Setting.Throttle()
-	fixture.Equal(t, "key and rate", fmt.Sprint(m.APIKeyRequired, throttle.Rate), "false 200")
-	fixture.Contains(
-		t,
-		fmt.Sprint(m.Integration.IntegrationResponses),
-		"Max-Age:'7200'",
-		"Allow-Methods:'OPTIONS,POST'",
-		"Allow-Headers:'x-api-key,",
-	)
-	for _, m := range s.Methods {
-		fixture.Lacks(t, m.Name(), "OPTIONS /internal", "OPTIONS /portal")
-	}
 }

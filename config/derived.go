@@ -8,7 +8,6 @@ import (
 	"prices-api/config/names"
 	"prices-api/config/openapi"
 	"prices-api/config/routing"
-	"prices-api/internal/lambda/settings"
 )
 
 // TokenSecrets names every accepted version of the internal token, for firewall and authorizer alike.
@@ -40,20 +39,6 @@ func (e *Env) Example(access routing.Access) (routing.Example, bool) {
 		}
 	}
 	return best, best.Route != ""
-}
-
-// PortalSettings derives the portal's settings.
-func (e *Env) PortalSettings() settings.Portal {
-	example, _ := e.Example(routing.Keyed)
-	return settings.Portal{
-		Env:                  e.Name,
-		Plan:                 e.PlanLimits(),
-		AddressPerMinute:     e.Limits().AddressPerMinute,
-		Example:              example,
-		GuildID:              e.Settings.PortalGuildID,
-		MinAccountAgeDays:    e.Settings.PortalMinAccountAgeDays,
-		ReplacementsPerMonth: e.Settings.PortalReplacements,
-	}
 }
 
 // PublishedDocument is the OpenAPI document that the environment serves.

@@ -60,12 +60,7 @@ type Settings struct {
 	// Anonymous requests in five minutes that count as a surge on public routes.
 	AlarmPublicSurge int `yaml:"alarmPublicRequestsPer5Minutes" jsonschema:"minimum=1"`
 
-	// If set, only members of this Discord server who passed its screening may sign in.
-	PortalGuildID string `yaml:"portalDiscordGuildId" jsonschema:"pattern=^[1-9][0-9]+$" fix:"set it to the server's numeric id, or remove it"`
-	// The youngest Discord account that may sign in.
-	PortalMinAccountAgeDays int `yaml:"portalMinAccountAgeDays" jsonschema:"minimum=0,maximum=3650"`
-	// How often a visitor may replace their key in a calendar month.
-	PortalReplacements int `yaml:"portalReplacementsPerMonth" jsonschema:"minimum=1,maximum=31"`
+	Portal PortalSettings `yaml:",inline"`
 }
 
 // RouteSettings overrides the defaults of one route.
@@ -88,7 +83,7 @@ func Defaults() Settings {
 		TokenVersions:       []int{1},
 		AlarmRunbookURL:     "docs/runbook.md",
 		AlarmPublicSurge:    2000,
-		PortalReplacements:  3,
+		Portal:              portalDefaults(),
 	}
 }
 

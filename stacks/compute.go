@@ -23,6 +23,7 @@ func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundl
 	handler := addHandler(stack, env, code)
 	addAuthorizerFunction(stack, env, code)
 	addFunction(stack, env, code, function{id: "ApiDocs", program: names.APIDocs})
-	addPortal(stack, env, code)
+	table := addCustomerTable(stack, env)
+	addPortal(stack, env, code, table)
 	return Compute{Stack: stack, Handler: handler}
 }

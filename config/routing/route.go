@@ -9,13 +9,6 @@ import (
 	"prices-api/config/limits"
 )
 
-// Paths that we serve ourselves, whatever the handler is.
-const (
-	HealthPath = "/health"
-	DocsPath   = "/api-docs-json"
-	PortalPath = "/portal"
-)
-
 // Access is the credential that a route demands, from weakest to strongest.
 type Access int
 
@@ -27,18 +20,6 @@ const (
 )
 
 func (a Access) String() string { return [...]string{"public", "keyed", "internal"}[a] }
-
-// Backend is what answers a route.
-type Backend int
-
-// The kinds of Backend.
-const (
-	ToHandler Backend = iota
-	ToDocs
-	ToPortal
-	ToHealth
-	ToPreflight
-)
 
 // A Route is one method of the API.
 type Route struct {
@@ -56,15 +37,6 @@ type Route struct {
 
 // Name is how apiGatewayRoutes refers to the route.
 func (r Route) Name() string { return r.Verb + " " + r.Path }
-
-// Own lists the routes that we serve ourselves.
-var Own = []Route{
-	{Verb: http.MethodGet, Path: HealthPath, Backend: ToHealth},
-	{Verb: http.MethodGet, Path: DocsPath, Backend: ToDocs},
-	{Verb: http.MethodGet, Path: PortalPath, Backend: ToPortal},
-	{Verb: http.MethodGet, Path: PortalPath + "/{action}", Backend: ToPortal},
-	{Verb: http.MethodPost, Path: PortalPath + "/{action}", Backend: ToPortal},
-}
 
 // WithPreflights adds OPTIONS to each path that a browser may call from another site, and sorts the
 // routes so that reordering the document changes no template. A preflight takes the most generous
@@ -93,11 +65,6 @@ func WithPreflights(routes []Route) []Route {
 		func(a, b Route) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Verb, b.Verb)) },
 	)
 	return routes
-}
-
-// IsPublished reports whether callers are told of the route.
-func (r Route) IsPublished() bool {
-	return r.Access != Internal && r.Backend != ToPortal && r.Backend != ToPreflight
 }
 
 // An Example is a GET that should succeed, made from the examples in the OpenAPI document.

@@ -16,6 +16,9 @@ func (o *origin) setOrigin(r *Resource) { o.Resource = r }
 // An API is an AWS::ApiGateway::RestApi.
 type API struct {
 	origin
+	BinaryMediaTypes       []string
+	MinimumCompressionSize *int
+
 	Name, Description, EndpointConfiguration, Tags ignored
 }
 
@@ -68,6 +71,7 @@ type Integration struct {
 	IntegrationResponses []Response
 	RequestTemplates     map[string]string
 	PassthroughBehavior  string
+	ContentHandling      string
 
 	IntegrationHTTPMethod ignored
 }
@@ -77,6 +81,7 @@ type Response struct {
 	StatusCode         string
 	ResponseParameters map[string]string
 	ResponseTemplates  map[string]string
+	ContentHandling    string
 }
 
 // A GatewayResponse is an AWS::ApiGateway::GatewayResponse.

@@ -17,6 +17,11 @@ import (
 	"prices-api/internal/project"
 )
 
+// deployCommands are those that run before and after a deploy.
+func (a *app) deployCommands() []*cobra.Command {
+	return []*cobra.Command{a.check(), a.impact(), a.smoke()}
+}
+
 func (a *app) check() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Validate the configuration, as synth does but without Node", Args: arguments(0),

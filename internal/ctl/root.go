@@ -86,11 +86,9 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  see `%s --help`", err, command.CommandPath())
 	})
+	root.AddCommand(a.deployCommands()...)
 	root.AddCommand(
-		a.check(),
 		a.limits(),
-		a.impact(),
-		a.smoke(),
 		a.tier(),
 		a.key(),
 		a.usage(),

@@ -5,7 +5,6 @@ package sandbox
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,6 @@ import (
 
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/cloud"
-	"prices-api/internal/sandbox/discord"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/gateway"
 	"prices-api/internal/sandbox/keyservice"
@@ -49,9 +47,9 @@ type Sandbox struct {
 	Clock  Clock
 	Faults faults.Injector
 
-	discordURL string
-	listeners  []net.Listener
-	servers    []*http.Server
+	signInURL string
+	listeners []net.Listener
+	servers   []*http.Server
 }
 
 // Start returns once the sandbox is serving.
@@ -107,14 +105,9 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		}
 		s.listeners, origins = append(s.listeners, listener), append(origins, "http://"+listener.Addr().String())
 	}
-	s.Access.URL, s.Access.AWSEndpoint, s.discordURL = origins[0]+s.Door.URL().Base, origins[1], origins[2]
+	s.Access.URL, s.Access.AWSEndpoint, s.signInURL = origins[0]+s.Door.URL().Base, origins[1], origins[2]
 
-	filled := map[string]string{}
-	if !options.NoDiscord {
-		credentials, _ := json.Marshal(discord.Credentials) // two strings always encode
-		filled[s.Door.Env.Names.DiscordSecret()] = string(credentials)
-	}
-	if err := s.Cloud.Deploy(ctx, s.Door, origins[0], filled); err != nil {
+	if err := s.Cloud.Deploy(ctx, s.Door, origins[0], s.signInSecrets(options)); err != nil {
 		return err
 	}
 	if keys := s.Cloud.Keys.Keys(); len(keys) > 0 {
@@ -138,7 +131,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return notModelled(err)
 	}
-	for i, handler := range []http.Handler{front, s.withControls(s.Cloud), discord.New(origins[0], &s.Faults, s.Clock.Now())} {
+	for i, handler := range []http.Handler{front, s.withControls(s.Cloud), s.signInStandIn(origins[0])} {
 		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 		s.servers = append(s.servers, server)
 		go func() { _ = server.Serve(s.listeners[i]) }() // it returns when Close is called

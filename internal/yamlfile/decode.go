@@ -89,29 +89,37 @@ func (f *File) expect(node *Node, kind Kind, path, fix string) bool {
 }
 
 func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
-	var named []string
 	for _, pair := range node.Pairs {
 		f.lines[join(path, pair.Key)] = pair.Line
 	}
-	for _, field := range reflect.VisibleFields(into.Type()) {
-		name, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+	names := f.decodeFields(node, into, path)
+	for _, pair := range node.Pairs {
+		if !slices.Contains(names, pair.Key) {
+			f.FieldErrorf(join(path, pair.Key), "is not a known field (its value is %s)", pair.Value.describe()).
+				Fixf("remove it, or use the nearest known name, %s", Nearest(pair.Key, names))
+		}
+	}
+}
+
+// decodeFields returns the names that the struct knows.
+func (f *File) decodeFields(node *Node, into reflect.Value, path string) (names []string) {
+	for field, target := range into.Fields() {
+		name, option, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+		if option == "inline" {
+			names = append(names, f.decodeFields(node, target, path)...)
+		}
 		if name == "" || name == "-" {
 			continue
 		}
-		named = append(named, name)
+		names = append(names, name)
 		if value := node.Get(name); value != nil {
-			f.decode(value, into.FieldByIndex(field.Index), join(path, name), field.Tag)
+			f.decode(value, target, join(path, name), field.Tag)
 		} else if rules := rulesOf(field.Tag); rules.required {
 			p := f.FieldErrorf(join(path, name), "is missing")
 			p.Line, p.Fix = f.Line(path), rules.remedy(field.Type.Kind())
 		}
 	}
-	for _, pair := range node.Pairs {
-		if !slices.Contains(named, pair.Key) {
-			f.FieldErrorf(join(path, pair.Key), "is not a known field (its value is %s)", pair.Value.describe()).
-				Fixf("remove it, or use the nearest known name, %s", Nearest(pair.Key, named))
-		}
-	}
+	return names
 }
 
 // Nearest returns the candidate that needs the fewest edits to become name.
