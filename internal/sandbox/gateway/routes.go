@@ -3,17 +3,14 @@ package gateway
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
-	"prices-api/config/routing"
 	"prices-api/internal/assembly"
+	"prices-api/internal/router"
 )
 
 // A method is a route with its run-time state.
@@ -52,7 +49,7 @@ func (g *Gateway) loadRoutes() (err error) {
 		if problem := g.complete(m); problem != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", from.Resource.Address(), problem))
 		}
-		g.routes.add(m)
+		g.routes.router.Add(from.HTTPMethod, from.Path, m)
 	}
 	return err
 }
@@ -81,71 +78,9 @@ func (g *Gateway) complete(m *method) (err error) {
 	return err
 }
 
-// A node is a path resource.
-type node struct {
-	literals map[string]*node
-	variable *node
-	segment  string
-	methods  map[string]*method
-}
+// A node holds the stage's methods.
+type node struct{ router router.Router[*method] }
 
-func (n *node) add(m *method) {
-	for _, segment := range routing.Segments(m.deployed.Path) {
-		if n.literals == nil {
-			n.literals = map[string]*node{}
-		}
-		if n.literals[segment] == nil {
-			n.literals[segment] = &node{segment: segment}
-		}
-		if routing.IsVariable(segment) {
-			n.variable = n.literals[segment]
-		}
-		n = n.literals[segment]
-	}
-	if n.methods == nil {
-		n.methods = map[string]*method{}
-	}
-	n.methods[m.deployed.HTTPMethod] = m
-}
-
-// match compares segments as they were sent. It finds nothing for a path that a backend could
-// tidy into another route's, so that a credential cannot be dodged by spelling.
 func (n *node) match(verb, path string) (*method, map[string]string) {
-	decoded, err := url.PathUnescape(path)
-	parts := strings.FieldsFunc(decoded, func(r rune) bool { return r == '/' || r == '\\' || r == ';' })
-	if err != nil || strings.Contains(path, "//") || slices.Contains(parts, "..") || slices.Contains(parts, ".") {
-		return nil, nil
-	}
-	variables := map[string]string{}
-	if found := n.find(routing.Segments("/"+strings.Trim(path, "/")), variables); found != nil {
-		return found.methods[verb], variables
-	}
-	return nil, nil
-}
-
-// find prefers fixed text to a variable.
-func (n *node) find(segments []string, variables map[string]string) *node {
-	if len(segments) == 0 {
-		if n.methods == nil {
-			return nil
-		}
-		return n
-	}
-	if next := n.literals[segments[0]]; next != nil && next != n.variable {
-		if found := next.find(segments[1:], variables); found != nil {
-			return found
-		}
-	}
-	if n.variable == nil {
-		return nil
-	}
-	taken := 1
-	if routing.IsGreedy(n.variable.segment) {
-		taken = len(segments)
-	}
-	found := n.variable.find(segments[taken:], variables)
-	if found != nil {
-		variables[routing.VariableName(n.variable.segment)] = strings.Join(segments[:taken], "/")
-	}
-	return found
+	return n.router.Match(verb, path)
 }
