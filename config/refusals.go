@@ -3,6 +3,7 @@ package config
 import (
 	"math"
 	"net/http"
+	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
@@ -30,13 +31,13 @@ func (e *Env) Refusals() []limits.Refusal {
 		{
 			Code:         limits.CodeQuotaExceeded,
 			Status:       http.StatusTooManyRequests,
-			Message:      "This key has spent its monthly quota. It refills on the 1st.",
+			Message:      "This key has spent its monthly quota. It refills on the 1st. " + e.quotaHint(),
 			GatewayTypes: []string{"QUOTA_EXCEEDED"},
 		},
 		{
 			Code:         limits.CodeInvalidKey,
 			Status:       http.StatusForbidden,
-			Message:      "Send a valid key in the " + names.KeyHeader + " header.",
+			Message:      "Send a valid key in the " + names.KeyHeader + " header. " + e.KeyHint(),
 			GatewayTypes: []string{"INVALID_API_KEY"},
 		},
 		{
@@ -48,7 +49,7 @@ func (e *Env) Refusals() []limits.Refusal {
 		{
 			Code:         limits.CodeNotFound,
 			Status:       http.StatusNotFound,
-			Message:      "No such route. " + routing.DocsPath + " lists them.",
+			Message:      "No such route. " + e.URL().Of(routing.DocsPath) + " lists them.",
 			GatewayTypes: []string{"MISSING_AUTHENTICATION_TOKEN", "RESOURCE_NOT_FOUND"},
 		},
 		{
@@ -66,4 +67,27 @@ func (e *Env) Refusals() []limits.Refusal {
 		return append([]limits.Refusal{e.AddressRefusal()}, refusals...)
 	}
 	return refusals
+}
+
+// KeyHint says where a caller gets a key.
+func (e *Env) KeyHint() string {
+	if e.HasPortal() {
+		return "Get one at " + e.URL().Of(routing.PortalPath)
+	}
+	return "To get one, " + e.askOperator()
+}
+
+// quotaHint says where a caller with a spent quota goes. An address ends it, so no full stop sticks to one.
+func (e *Env) quotaHint() string {
+	if e.HasPortal() && e.Settings.Portal.SupportURL == "" {
+		return "For more, ask the operator of this API. Your usage is at " + e.URL().Of(routing.PortalPath)
+	}
+	return "For more, " + e.askOperator()
+}
+
+func (e *Env) askOperator() string {
+	if e.Settings.Portal.SupportURL == "" {
+		return "ask the operator of this API."
+	}
+	return "ask at " + strings.TrimPrefix(e.Settings.Portal.SupportURL, "mailto:")
 }

@@ -3,6 +3,7 @@ package limits
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 )
 
 // AddressWindowSeconds is the window of the address limit. WAF's own default is 300.
@@ -40,8 +41,11 @@ var AllowAnyOrigin = Header{"Access-Control-Allow-Origin", "*"}
 // Body is the refusal's JSON.
 func (r Refusal) Body() string {
 	body, _ := json.Marshal(r) // two strings always encode
-	return string(body)
+	return templateSigns.Replace(string(body))
 }
+
+// templateSigns hides what the gateway would read as a variable or a directive, should a link hold it.
+var templateSigns = strings.NewReplacer("$", `\u0024`, "#", `\u0023`)
 
 // Headers lets browser code read the refusal, and when to retry.
 func (r Refusal) Headers() []Header {

@@ -16,6 +16,12 @@ type Portal struct {
 	GuildID              string          `json:"guildId"`
 	MinAccountAgeDays    int             `json:"minAccountAgeDays"`
 	ReplacementsPerMonth int             `json:"replacementsPerMonth"`
+
+	SignIn           []Provider `json:"signIn,omitempty"`  // read it through Providers
+	Ungated          []Provider `json:"ungated,omitempty"` // those that may skip the gates that they cannot check
+	OIDCIssuer       string     `json:"oidcIssuer,omitempty"`
+	OIDCName         string     `json:"oidcName,omitempty"`
+	DiscordInviteURL string     `json:"discordInviteUrl,omitempty"`
 }
 
 // Names derives the names of the environment's resources.
