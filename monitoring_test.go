@@ -29,6 +29,8 @@ func TestAlarmsNotifyOneTopicAndLinkToTheRunbook(t *testing.T) {
 		"handler-errors":       "Errors",
 		"apidocs-errors":       "Errors",
 		"portal-errors":        "Errors",
+		"upkeep-errors":        "Errors",
+		"upkeep-throttles":     "Throttles",
 		"handler-throttles":    "Throttles",
 		"apidocs-throttles":    "Throttles",
 		"portal-throttles":     "Throttles",

@@ -125,7 +125,7 @@ func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic)
 
 func addAlarmTopic(stack awscdk.Stack, env *config.Env) awssns.Topic {
 	topic := awssns.NewTopic(stack, jsii.String("AlarmTopic"), &awssns.TopicProps{
-		TopicName:  jsii.String(env.Names.Resource("alarms")),
+		TopicName:  jsii.String(env.Names.AlarmTopic()),
 		EnforceSSL: jsii.Bool(true),
 	})
 	// Enforcing TLS replaces the topic's default policy, which is what would have let alarms publish.

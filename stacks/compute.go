@@ -15,6 +15,8 @@ type Compute struct {
 	Stack awscdk.Stack
 	// Handler answers the routes of the OpenAPI document.
 	Handler awslambda.Function
+	// Upkeep does timed work.
+	Upkeep awslambda.Function
 }
 
 // NewCompute adds an environment's Compute stack to an app.
@@ -25,5 +27,6 @@ func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundl
 	addFunction(stack, env, code, function{id: "ApiDocs", program: names.APIDocs})
 	table := addCustomerTable(stack, env)
 	addPortal(stack, env, code, table)
-	return Compute{Stack: stack, Handler: handler}
+	upkeep := addUpkeep(stack, env, code, table)
+	return Compute{Stack: stack, Handler: handler, Upkeep: upkeep}
 }

@@ -10,10 +10,11 @@ const (
 	Authorizer Program = "authorizer"
 	APIDocs    Program = "apidocs"
 	Portal     Program = "portal"
+	Upkeep     Program = "upkeep"
 )
 
 // OwnPrograms run beside the handler. Each is built, deployed and given alarms because it is listed here.
-var OwnPrograms = []Program{Authorizer, APIDocs, Portal}
+var OwnPrograms = []Program{Authorizer, APIDocs, Portal, Upkeep}
 
 // IsHandler reports whether the program answers the user's routes.
 func (p Program) IsHandler() bool { return p == Sample || p == Custom }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"sync"
 	"time"
 )
@@ -10,6 +11,8 @@ type Clock struct {
 	mu      sync.Mutex
 	ahead   time.Duration
 	stopped time.Time
+
+	schedule *schedule // nil if the templates have no upkeep
 }
 
 // Now returns the sandbox's time.
@@ -22,8 +25,14 @@ func (c *Clock) Now() time.Time {
 	return c.stopped.Add(c.ahead)
 }
 
-// Advance moves the clock forward.
+// Advance moves the clock forward, and runs upkeep if that has come due.
 func (c *Clock) Advance(by time.Duration) {
+	c.Skip(by)
+	c.schedule.runIfDue(context.Background())
+}
+
+// Skip only moves the clock. It is for code that would otherwise wait.
+func (c *Clock) Skip(by time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ahead += by
@@ -36,4 +45,10 @@ func (c *Clock) Stop() {
 	if c.stopped.IsZero() {
 		c.stopped = time.Now()
 	}
+}
+
+func (c *Clock) isStopped() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.stopped.IsZero()
 }

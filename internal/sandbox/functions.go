@@ -42,6 +42,8 @@ func (s *Sandbox) loadFunctions(parts *gateway.Parts, handlerURL string, logs io
 			parts.Handlers[name], err = s.newAPIDocs(f)
 		case names.Portal:
 			parts.Handlers[name], err = s.newPortal(f)
+		case names.Upkeep:
+			err = s.scheduleUpkeep(f)
 		default:
 			if s.servesRoutes(function) {
 				parts.Handlers[name], err = s.newHandler(f, handlerURL)

@@ -41,6 +41,42 @@ type Cloud struct {
 	region, account string
 	secrets         map[string]string
 	undo            []func() error
+	standIns        []mount
+}
+
+// A StandIn answers calls that the emulator cannot.
+type StandIn interface {
+	http.Handler
+	// Operation returns AWS's name for a request.
+	Operation(*http.Request) string
+}
+
+type mount struct {
+	service, pathPrefix string
+	standIn             StandIn
+}
+
+// Serve sends a service's calls under a path to a stand-in. The longest prefix wins. Call it before any request.
+func (c *Cloud) Serve(service, pathPrefix string, standIn StandIn) {
+	c.standIns = append(c.standIns, mount{service, pathPrefix, standIn})
+	slices.SortStableFunc(c.standIns, func(a, b mount) int { return len(b.pathPrefix) - len(a.pathPrefix) })
+}
+
+func (c *Cloud) standInFor(service, path string) StandIn {
+	for _, m := range c.standIns {
+		if m.service == service && strings.HasPrefix(path, m.pathPrefix) {
+			return m.standIn
+		}
+	}
+	return nil
+}
+
+// OnClose has stop called before the account is emptied.
+func (c *Cloud) OnClose(stop func()) {
+	c.undo = slices.Insert(c.undo, 0, func() error {
+		stop()
+		return nil
+	})
 }
 
 // New starts an empty account.
@@ -56,6 +92,7 @@ func New(stack *assembly.Stack, keys *keyservice.Service, injector *faults.Injec
 		account:  stack.AccountID(),
 		secrets:  map[string]string{},
 	}
+	c.Serve("apigateway", "/", keys)
 	target, err := url.Parse(c.emulator.URL)
 	c.proxy = httputil.NewSingleHostReverseProxy(target)
 	c.proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, err error) {
@@ -97,10 +134,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if scope := credentialScope.FindStringSubmatch(r.Header.Get("Authorization")); scope != nil {
 		call.Caller, call.Service = scope[1], scope[2]
 	}
-	switch {
-	case call.Service == "apigateway":
-		call.Operation = c.Keys.Operation(r)
-		c.faults.Serve(w, r, call, c.Keys)
+	switch standIn := c.standInFor(call.Service, r.URL.Path); {
+	case standIn != nil:
+		call.Operation = standIn.Operation(r)
+		c.faults.Serve(w, r, call, standIn)
 	case slices.Contains(emulated, call.Service):
 		form, _ := url.ParseQuery(string(body)) // only STS and CloudFormation send one
 		_, target, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")

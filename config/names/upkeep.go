@@ -1,0 +1,18 @@
+package names
+
+import "time"
+
+// UpkeepInterval is how often upkeep runs.
+const UpkeepInterval = 5 * time.Minute
+
+// Environment variables of upkeep.
+const (
+	UpkeepEnvVariable   = "UPKEEP_ENV"   // Env as JSON
+	UpkeepTopicVariable = "UPKEEP_TOPIC" // the ARN of AlarmTopic
+)
+
+// AlarmTopic is told of alarms, and gets upkeep's notices.
+func (n Env) AlarmTopic() string { return n.Resource("alarms") }
+
+// WebhookSecret may hold the address of a Slack or Discord webhook, which then gets the notices too.
+func (n Env) WebhookSecret() string { return n.secret("notice-webhook") }

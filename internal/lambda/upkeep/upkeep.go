@@ -1,0 +1,53 @@
+// Package upkeep is the function that does timed work, and work that must follow a deploy.
+package upkeep
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"prices-api/config/names"
+	"prices-api/internal/clock"
+)
+
+// StackEventSource marks the event that says that a stack's status has changed.
+const StackEventSource = "aws.cloudformation"
+
+// A job must be safe to repeat and to cut off.
+type job func(context.Context, events.EventBridgeEvent) error
+
+// An Upkeep is one instance of the function.
+type Upkeep struct {
+	scheduled   []job
+	afterDeploy []job
+}
+
+// New reads its settings through getenv. It calls nothing yet.
+func New(cfg aws.Config, getenv func(string) string, log *slog.Logger, clock clock.Clock) (*Upkeep, error) {
+	var env names.Env
+	if err := json.Unmarshal([]byte(getenv(names.UpkeepEnvVariable)), &env); err != nil {
+		return nil, fmt.Errorf("%s: %w", names.UpkeepEnvVariable, err)
+	}
+	return &Upkeep{
+		scheduled: []job{},
+
+		afterDeploy: []job{},
+	}, nil
+}
+
+// Handle runs every job that the event calls for, whichever of them fail. An error raises the function's alarm.
+func (u *Upkeep) Handle(ctx context.Context, event events.EventBridgeEvent) (err error) {
+	jobs := u.scheduled
+	if event.Source == StackEventSource {
+		jobs = u.afterDeploy
+	}
+	for _, run := range jobs {
+		err = errors.Join(err, run(ctx, event))
+	}
+	return err
+}
