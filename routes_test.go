@@ -32,7 +32,7 @@ func TestRoutes(t *testing.T) {
 	got := map[string]string{}
 	for _, m := range s.Methods {
 		throttle, _ := m.Setting.Throttle()
-		key := strings.NewReplacer("method.request.", "", "querystring.", "").
+		key := strings.NewReplacer("method.request.", "", "querystring.", "", "header.Accept-Encoding", "+", " method.request.header.Origin", "").
 			Replace(strings.Join(m.Integration.CacheKeyParameters, " "))
 		if m.HTTPMethod != "OPTIONS" {
 			got[m.Name()] = fmt.Sprintf(
@@ -47,12 +47,12 @@ func TestRoutes(t *testing.T) {
 		}
 	}
 	fixture.Equal(t, "routes", got, map[string]string{
-		"GET /v1/assets":                          "key=true NONE 200/400 ttl=60 cursor limit order search sort type",
-		"GET /v1/assets/{asset_identifier}":       "key=true NONE 200/400 ttl=60 path.asset_identifier",
-		"GET /v1/assets/{asset_identifier}/price": "key=true NONE 200/400 ttl=10 path.asset_identifier min_volume_usd",
-		"GET /v1/assets/{asset_identifier}/ohlcv": "key=true NONE 200/400 ttl=60 path.asset_identifier base_currency end granularity start timeframe",
-		"GET /v1/oracles/{asset_identifier}":      "key=true NONE 200/400 ttl=60 path.asset_identifier",
-		"GET /v1/backfill/status":                 "key=true NONE 200/400 ttl=60 ",
+		"GET /v1/assets":                          "key=true NONE 200/400 ttl=60 + cursor limit order search sort type",
+		"GET /v1/assets/{asset_identifier}":       "key=true NONE 200/400 ttl=60 + path.asset_identifier",
+		"GET /v1/assets/{asset_identifier}/price": "key=true NONE 200/400 ttl=10 + path.asset_identifier min_volume_usd",
+		"GET /v1/assets/{asset_identifier}/ohlcv": "key=true NONE 200/400 ttl=60 + path.asset_identifier base_currency end granularity start timeframe",
+		"GET /v1/oracles/{asset_identifier}":      "key=true NONE 200/400 ttl=60 + path.asset_identifier",
+		"GET /v1/backfill/status":                 "key=true NONE 200/400 ttl=60 +",
 		"POST /v1/prices/batch":                   "key=true NONE 200/400 ttl=0 ",
 		"GET /internal/snapshot":                  "key=false CUSTOM 50/100 ttl=0 ",
 		"GET /health":                             "key=false NONE 10/20 ttl=0 ",

@@ -43,7 +43,7 @@ func (e *Env) Example(access routing.Access) (routing.Example, bool) {
 
 // PublishedDocument is the OpenAPI document that the environment serves.
 func (e *Env) PublishedDocument() ([]byte, error) {
-	return e.api.Publish(openapi.Gateway{URL: e.URL(), Limits: e.Limits(), Refusals: e.Refusals()})
+	return e.api.Publish(openapi.Gateway{URL: e.URL(), Limits: e.Limits(), Refusals: e.Refusals(), Serves: e.Serves})
 }
 
 // URL is where callers reach the API, on a host that is known only once it is deployed.
@@ -51,3 +51,6 @@ func (e *Env) URL() names.URL { return names.StageURL("", e.Name) }
 
 // RegistryPath is where the environment's registry is kept.
 func (e *Env) RegistryPath() string { return filepath.Join(e.dir, "tiers", e.Name+".yaml") }
+
+// Description is the user's own description of the API.
+func (e *Env) Description() string { return e.api.File.Root.Get("info", "description").String() }

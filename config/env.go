@@ -36,6 +36,8 @@ type Settings struct {
 	MethodMetricsEnabled bool `yaml:"apiGatewayMethodMetricsEnabled"`
 	// Settings for single routes, by a name such as "GET /v1/assets".
 	RouteSettings map[string]RouteSettings `yaml:"apiGatewayRoutes"`
+	// The media types that are carried as bytes. Without it, that is */* if the document has a binary body, and else none.
+	BinaryMediaTypes []string `yaml:"apiGatewayBinaryMediaTypes" jsonschema:"pattern=^[a-zA-Z0-9*.+_-]+/[a-zA-Z0-9*.+_-]+$" fix:"list types such as image/png or \"*/*\", or write [] for none"`
 
 	// A Go package, or a prebuilt folder or zip with a bootstrap, relative to the folder of cdk.json.
 	HandlerCode string `yaml:"apiHandlerCode" jsonschema:"required,pattern=." fix:"name a Go package, or a folder or zip with a bootstrap; ./cmd/sample serves sample data"`

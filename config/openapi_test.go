@@ -86,7 +86,6 @@ func TestWhatCannotBeDeployedIsRefusedByPath(t *testing.T) {
 		"other spellings of the keyed route":        path("/v1/{rest+}", "get: {security: []}"),
 		"leads nowhere":                             path("/a", `get: {parameters: [{$ref: "#/nothing"}]}`),
 		"or in a circle":                            path("/a", `$ref: "#/paths/~1a"`),
-		"does not fit":                              fixture.ManyRoutes(110),
 		"is not an OpenAPI 3 document":              {File: fixture.Document, Pattern: "openapi: 3.0.3", With: `swagger: "2.0"`},
 	} {
 		fixture.Contains(t, refusal(t, edit), "openapi.yaml:", want)
@@ -106,7 +105,7 @@ func TestRoutesMustFitInATemplate(t *testing.T) {
 			path("/a", "get: {parameters: ["+parameters.String()+"]}"),
 			fixture.Route("GET /a", "cacheTtlSeconds: 1"),
 		),
-		"GET /a does not fit",
+		"does not fit",
 	)
 }
 
@@ -141,7 +140,7 @@ func TestEveryDeclaredParameterIsInTheCacheKey(t *testing.T) {
 		"key",
 		route(t, env, "GET /a/{undeclared}").CacheKey,
 		strings.Fields(
-			"header.Accept header.Accept-Language path.undeclared querystring.ids querystring.page querystring.shared",
+			"header.Accept header.Accept-Encoding header.Accept-Language header.Origin path.undeclared querystring.ids querystring.page querystring.shared",
 		),
 	)
 }

@@ -55,7 +55,11 @@ func (e *Env) RoutesWith(access routing.Access) []routing.Route {
 func (e *Env) resolveRoutes(file *yamlfile.File) {
 	var known []string
 	for _, op := range e.api.Operations {
-		e.Routes = append(e.Routes, e.resolveRoute(file, op))
+		if route := e.resolveRoute(file, op); route.Optional {
+			e.addOptionalRoute(route)
+		} else {
+			e.Routes = append(e.Routes, route)
+		}
 		known = append(known, op.Route.Name())
 	}
 	for name := range e.Settings.RouteSettings {
@@ -66,7 +70,7 @@ func (e *Env) resolveRoutes(file *yamlfile.File) {
 		}
 	}
 	e.Routes = routing.WithPreflights(e.Routes)
-	e.checkTemplateSize(file)
+	e.checkSize(file)
 }
 
 func (e *Env) resolveRoute(file *yamlfile.File, op openapi.Operation) routing.Route {
@@ -74,6 +78,9 @@ func (e *Env) resolveRoute(file *yamlfile.File, op openapi.Operation) routing.Ro
 	route.Throttle = e.DefaultThrottle(route.Access)
 	if route.Backend == routing.ToPortal && route.Verb == http.MethodPost {
 		route.Throttle = e.withinStage(portalFormThrottle)
+	}
+	if op.Route.Throttle.Rate > 0 {
+		route.Throttle = e.withinStage(op.Route.Throttle)
 	}
 	if settings.ThrottleRate != nil {
 		route.Throttle.Rate = *settings.ThrottleRate

@@ -42,7 +42,7 @@ func fieldTable(t *testing.T, schema *jsonschema.Schema) string {
 		value := fmt.Sprintf("`%v`", values[name])
 		if slices.Contains(schema.Required, name) {
 			value = "**required**"
-		} else if slices.Contains([]string{"``", "`<nil>`", "`map[]`"}, value) {
+		} else if slices.Contains([]string{"``", "`<nil>`", "`map[]`", "`[]`"}, value) {
 			value = ""
 		}
 		fmt.Fprintf(&table, "| `%s` | %s | %s |\n", name, value, field.Description)

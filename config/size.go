@@ -5,13 +5,16 @@ import (
 	"prices-api/internal/yamlfile"
 )
 
-func (e *Env) checkTemplateSize(file *yamlfile.File) {
-	size := 0
-	for _, route := range e.Routes {
-		if size += route.TemplateBytes(); size > routing.MaxRouteBytes && e.api.Complete {
-			file.Errorf(file.Line("apiGatewayRoutes"), "%s does not fit: with it, the routes would outgrow CloudFormation's 1 MB template", yamlfile.Quote(route.Name())).
-				Fixf("use fewer or shorter paths, or cache fewer routes that have many parameters")
-			return
-		}
+// room is what the environment's other resources leave for routes.
+func (e *Env) room() routing.Size {
+	return routing.Size{Paths: routing.MaxPaths, Resources: routing.MaxRouteResources, Bytes: routing.MaxRouteBytes}
+}
+
+func (e *Env) checkSize(file *yamlfile.File) {
+	size, room := routing.SizeOf(e.Routes), e.room()
+	if size.Within(room) || !e.api.Complete {
+		return
 	}
+	file.Errorf(0, "the document does not fit: its routes take %+v, of %+v", size, room).
+		Fixf("remove routes, or serve a group of them with one /prefix/{proxy+}")
 }

@@ -10,6 +10,9 @@ import (
 	"prices-api/config"
 )
 
+// minCompressedBytes spares replies that fit in one packet anyway.
+const minCompressedBytes = 1024
+
 func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) awsapigateway.RestApi {
 	api := awsapigateway.NewRestApi(stack, jsii.String("Api"), &awsapigateway.RestApiProps{
 		RestApiName:   jsii.String(env.Names.APIName()),
@@ -19,6 +22,9 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		// Retaining it means that deleting one environment does not stop another's logs.
 		CloudWatchRole:              jsii.Bool(true),
 		CloudWatchRoleRemovalPolicy: awscdk.RemovalPolicy_RETAIN,
+
+		BinaryMediaTypes:   binaryMediaTypes(env),
+		MinCompressionSize: awscdk.Size_Bytes(jsii.Number(minCompressedBytes)),
 	})
 	publish(stack, "ApiGatewayIdParam", env.Names.APIIDParameter(), api.RestApiId())
 	publish(stack, "ApiUrlParam", env.Names.URLParameter(), api.Url())
@@ -28,4 +34,11 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 // publish makes a value readable by name, for Compute and for pricesctl.
 func publish(stack awscdk.Stack, id, name string, value *string) {
 	awsssm.NewStringParameter(stack, &id, &awsssm.StringParameterProps{ParameterName: &name, StringValue: value})
+}
+
+func binaryMediaTypes(env *config.Env) *[]*string {
+	if types := env.BinaryMediaTypes(); len(types) > 0 {
+		return jsii.Strings(types...)
+	}
+	return nil
 }

@@ -24,14 +24,20 @@ func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, h
 	authorizerFunction := functionByName(stack, env, names.Authorizer)
 	authorizer := addAuthorizer(stack, env, authorizerFunction)
 
+	// A mock cannot apply its templates to what the gateway takes for bytes.
+	var asText awsapigateway.ContentHandling
+	if len(env.BinaryMediaTypes()) > 0 {
+		asText = awsapigateway.ContentHandling_CONVERT_TO_TEXT
+	}
+
 	for _, route := range env.Routes {
 		var integration awsapigateway.Integration
 		options := &awsapigateway.MethodOptions{ApiKeyRequired: jsii.Bool(route.Access == routing.Keyed)}
 		switch route.Backend {
 		case routing.ToHealth:
-			integration = fixedReply(options, "200", `{"status":"ok"}`, limits.AllowAnyOrigin)
+			integration = fixedReply(options, asText, "200", `{"status":"ok"}`, limits.AllowAnyOrigin)
 		case routing.ToPreflight:
-			integration = fixedReply(options, "204", "", preflightHeaders(env, route.Path)...)
+			integration = fixedReply(options, asText, "204", "", preflightHeaders(env, route.Path)...)
 		default:
 			integration = proxy(options, functions[route.Backend], route)
 		}
@@ -78,6 +84,7 @@ func proxy(
 // fixedReply has the gateway answer a route itself, and declares that reply on the method.
 func fixedReply(
 	method *awsapigateway.MethodOptions,
+	handling awsapigateway.ContentHandling,
 	status, body string,
 	headers ...limits.Header,
 ) awsapigateway.Integration {
@@ -88,7 +95,7 @@ func fixedReply(
 	}
 	method.MethodResponses = &[]*awsapigateway.MethodResponse{{StatusCode: &status, ResponseParameters: &declared}}
 
-	reply := &awsapigateway.IntegrationResponse{StatusCode: &status, ResponseParameters: &values}
+	reply := &awsapigateway.IntegrationResponse{StatusCode: &status, ResponseParameters: &values, ContentHandling: handling}
 	if body != "" {
 		reply.ResponseTemplates = asJSON(body)
 	}
@@ -96,6 +103,7 @@ func fixedReply(
 		// Otherwise any other Content-Type gets a 500, and a stranger could set off the 5xx alarm.
 		PassthroughBehavior:  awsapigateway.PassthroughBehavior_NEVER,
 		RequestTemplates:     asJSON(`{"statusCode":200}`),
+		ContentHandling:      handling,
 		IntegrationResponses: &[]*awsapigateway.IntegrationResponse{reply},
 	})
 }

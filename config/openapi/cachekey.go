@@ -38,6 +38,8 @@ func (d *Document) CacheKey(op Operation) (key []string, refusal string) {
 			}
 		}
 	}
+	// Stock CORS and compression middleware read these, and no document says so.
+	key = []string{"header.Accept-Encoding", "header.Origin"}
 	for _, name := range routing.PathVariables(op.Route.Path) {
 		key = append(key, "path."+name)
 	}

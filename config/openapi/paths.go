@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxPaths is API Gateway's limit on resources, less the root.
-	maxPaths = 299
 	// maxPathLength lets the firewall name any route in one match statement.
 	maxPathLength = 160
 )
@@ -28,19 +26,15 @@ var (
 func (d *Document) checkPaths() {
 	tree := pathTree{variables: map[string]string{}, paths: map[string]bool{}, methods: map[string]bool{}}
 	for _, op := range slices.Concat(d.Operations[len(d.Operations)-len(routing.Own):], d.Operations[:len(d.Operations)-len(routing.Own)]) {
+		if op.Route.Optional {
+			continue
+		}
 		fault, fix := pathFault(op)
 		if fault == "" {
 			fault, fix = tree.add(op.Route)
 		}
 		if fault != "" {
 			d.File.Errorf(op.line, "%s %s", yamlfile.Quote(op.Route.Name()), fault).Fix = fix
-		}
-		if len(tree.paths) > maxPaths || len(tree.paths)+len(tree.methods) > routing.MaxRouteResources {
-			d.File.Errorf(op.line, "%s does not fit: an API holds at most %d paths, and %d paths, methods and preflights together",
-				yamlfile.Quote(op.Route.Name()),
-				maxPaths, routing.MaxRouteResources).
-				Fixf("remove routes, or serve a group of them with one /prefix/{proxy+}")
-			return
 		}
 	}
 	if len(d.File.Problems) == 0 {
@@ -111,7 +105,7 @@ func (d *Document) checkGreedyRoutes() {
 			continue
 		}
 		for _, guarded := range d.Operations {
-			if guarded.Route.Access > greedy.Route.Access && greedy.Route.Covers(guarded.Route) {
+			if !guarded.Route.Optional && guarded.Route.Access > greedy.Route.Access && greedy.Route.Covers(guarded.Route) {
 				d.File.Errorf(greedy.line, "%s is %s, but also matches other spellings of the %s route %s", greedy.Route.Name(), greedy.Route.Access, guarded.Route.Access, guarded.Route.Name()).
 					Fixf("move the greedy route under a prefix of its own")
 				break

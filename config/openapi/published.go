@@ -29,6 +29,7 @@ type Gateway struct {
 	URL      names.URL
 	Limits   limits.Published
 	Refusals []limits.Refusal
+	Serves   func(ownPath string) bool
 }
 
 // Publish returns the user's OpenAPI document as callers should see it: with the key scheme,
@@ -58,15 +59,15 @@ func (d *Document) Publish(gateway Gateway) ([]byte, error) {
 	}
 	gateway.describeRefusals(components)
 
-	doc["paths"] = d.publishedPaths()
+	doc["paths"] = d.publishedPaths(gateway)
 	dropInternalParts(doc, internal)
 	return json.Marshal(doc)
 }
 
-func (d *Document) publishedPaths() object {
+func (d *Document) publishedPaths(gateway Gateway) object {
 	paths := object{}
 	for _, op := range d.Operations {
-		if !op.Route.IsPublished() {
+		if !op.Route.IsPublished() || (op.Route.Optional && !gateway.Serves(op.Route.Path)) {
 			continue
 		}
 		item := child(paths, op.Route.Path)
@@ -80,16 +81,8 @@ func (d *Document) publishedPaths() object {
 	return paths
 }
 
-var ownSummaries = map[routing.Backend]string{
-	routing.ToHealth: "Whether the gateway is up",
-	routing.ToDocs:   "This document",
-}
-
 func (d *Document) publishedOperation(op Operation) object {
-	published := object{
-		"summary":   ownSummaries[op.Route.Backend],
-		"responses": object{"200": object{"description": "OK"}},
-	}
+	published := ownOperation(op.Route)
 	if op.node != nil {
 		published = op.node.Plain().(object)
 	}

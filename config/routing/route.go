@@ -28,6 +28,8 @@ type Route struct {
 	Access   Access
 	Backend  Backend
 	Throttle limits.Throttle
+	// Optional marks a route of ours that gives way when the user's routes need its path or its room.
+	Optional bool
 
 	// CacheTTL is in seconds, and 0 for a route that is never cached.
 	CacheTTL int
@@ -44,7 +46,7 @@ func (r Route) Name() string { return r.Verb + " " + r.Path }
 func WithPreflights(routes []Route) []Route {
 	throttles := map[string]limits.Throttle{}
 	for _, route := range routes {
-		if route.Access != Internal && route.Backend != ToPortal {
+		if route.HasPreflight() {
 			known := throttles[route.Path]
 			throttles[route.Path] = limits.Throttle{
 				Rate:  max(known.Rate, route.Throttle.Rate),
@@ -73,19 +75,3 @@ type Example struct {
 	Target   string `json:"target"` // such as "/v1/assets/BTC"
 	CacheTTL int    `json:"-"`
 }
-
-// MaxRouteBytes is what the routes may take of a CloudFormation template's 1 MB.
-const MaxRouteBytes = 900_000
-
-// TemplateBytes is a generous estimate of what a route adds to the template; a template test keeps it so.
-func (r Route) TemplateBytes() int {
-	// Its path recurs in logical ids, metadata, the stage's settings and the firewall.
-	size := 2200 + 10*len(r.Path)
-	for _, parameter := range r.CacheKey {
-		size += 2*len(parameter) + 65
-	}
-	return size
-}
-
-// MaxRouteResources is what the paths and methods may take of a CloudFormation stack's 500 resources.
-const MaxRouteResources = 440

@@ -4,6 +4,7 @@ package sample
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -26,6 +27,13 @@ type reply struct {
 // Handle answers one request. It routes on the resource that the gateway matched, never on the raw
 // path, so it cannot be talked into serving a route whose credential was not checked.
 func Handle(_ context.Context, event events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
+	if event.IsBase64Encoded { // every body is, once the API has a binary route
+		body, err := base64.StdEncoding.DecodeString(event.Body)
+		if err != nil {
+			return events.APIGatewayProxyResponse{}, err
+		}
+		event.Body = string(body)
+	}
 	r := &request{event: event}
 	answer := r.route()
 	if r.failure != nil {

@@ -73,6 +73,7 @@ type request struct {
 	variables map[string]string
 	keyID     string
 	principal string
+	answered  bool // by a function
 }
 
 // A reply is shared once it is cached, and so is never changed.
@@ -136,7 +137,8 @@ func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
 	case keyservice.MethodThrottled:
 		return g.refusals[throttled], fmt.Sprint("refused by the ", config.MethodLayer)
 	}
-	return g.answer(r)
+	answer, outcome = g.answer(r)
+	return g.compress(r, answer), outcome
 }
 
 func (g *Gateway) admit(r *request) (verdict keyservice.Verdict) {
@@ -162,16 +164,22 @@ func (g *Gateway) answer(r *request) (answer *reply, outcome string) {
 		return cached, "answered from the cache"
 	}
 	answer, outcome = g.invoke(r)
-	if answer.status == http.StatusOK && len(answer.body) <= maxCachedBody {
+	// As on AWS, a function's own errors are kept too.
+	if r.answered && len(answer.body) <= maxCachedBody {
 		g.cache.put(key, answer, len(answer.body), g.parts.Now().Add(r.method.cacheTTL))
 	}
 	return answer, outcome
 }
 
+const convertToText = "CONVERT_TO_TEXT"
+
 // mock needs a request template for the request's media type, since that is where a mock's status comes from.
 func (g *Gateway) mock(r *request) (answer *reply, outcome string) {
 	mediaType, _, _ := mime.ParseMediaType(cmp.Or(r.http.Header.Get("Content-Type"), "application/json"))
 	switch integration := r.method.deployed.Integration; {
+	case g.isBinary(mediaType) && integration.ContentHandling != convertToText,
+		g.isBinary(r.http.Header.Get("Accept")) && integration.IntegrationResponses[0].ContentHandling != convertToText:
+		return g.refusals[misconfigured], "failed: the mock needs ContentHandling " + convertToText + " for a binary media type"
 	case integration.RequestTemplates[mediaType] != "":
 		return r.method.mock, "answered by the gateway"
 	case integration.PassthroughBehavior == "NEVER":

@@ -22,7 +22,8 @@ func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 	function := r.method.function
 	name := function.Resource.PhysicalID()
 	body, err := io.ReadAll(io.LimitReader(r.http.Body, MaxBody+1))
-	if err != nil || len(body) > MaxBody {
+	event := g.event(r, body)
+	if err != nil || len(event.Body) > MaxBody {
 		return g.refusals[tooLarge], "refused: the body is too large"
 	}
 
@@ -33,29 +34,32 @@ func (g *Gateway) invoke(r *request) (answer *reply, outcome string) {
 	}
 
 	const lambdaDefaultTimeout = 3
-	ctx, cancel := context.WithTimeout(
-		r.http.Context(),
-		time.Duration(cmp.Or(function.Timeout, lambdaDefaultTimeout))*time.Second,
-	)
+	timeout := time.Duration(cmp.Or(function.Timeout, lambdaDefaultTimeout)) * time.Second
+	// Lambda goes on when the caller hangs up.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.http.Context()), timeout)
 	defer cancel()
-	response, err := g.parts.Handlers[name](ctx, g.event(r, string(body)))
+	response, err := g.parts.Handlers[name](ctx, event)
 	if err == nil {
-		answer, err = toReply(response)
+		answer, err = toReply(response, g.isBinary(r.http.Header.Get("Accept")))
 	}
 	if err != nil {
 		return g.refusals[functionFailure], fmt.Sprintf("failed in %s: %v", name, err)
 	}
+	r.answered = true
+	if response.IsBase64Encoded && answer.body == response.Body && answer.body != "" {
+		return answer, "answered by " + name + ", as base64 text: apiGatewayBinaryMediaTypes lacks the first type in Accept"
+	}
 	return answer, "answered by " + name
 }
 
-func (g *Gateway) event(r *request, body string) events.APIGatewayProxyRequest {
+func (g *Gateway) event(r *request, body []byte) events.APIGatewayProxyRequest {
 	header := r.http.Header.Clone()
 	header.Del(AddressHeader)
 	header.Set("Host", r.http.Host)
 	header.Set("X-Forwarded-For", r.address)
 	header.Set("X-Forwarded-Proto", "http")
 	event := events.APIGatewayProxyRequest{
-		Resource: r.method.deployed.Path, Path: r.path, HTTPMethod: r.http.Method, Body: body,
+		Resource: r.method.deployed.Path, Path: r.path, HTTPMethod: r.http.Method,
 		Headers: lastValues(header), MultiValueHeaders: header,
 		RequestContext: events.APIGatewayProxyRequestContext{
 			AccountID:        g.door.Stage.Resource.Stack.AccountID(),
@@ -75,6 +79,7 @@ func (g *Gateway) event(r *request, body string) events.APIGatewayProxyRequest {
 			},
 		},
 	}
+	event.Body, event.IsBase64Encoded = g.eventBody(r, body)
 	// AWS sends null, not an empty object, for each of these.
 	if query := r.http.URL.Query(); len(query) > 0 {
 		event.QueryStringParameters, event.MultiValueQueryStringParameters = lastValues(query), query
@@ -99,18 +104,21 @@ func lastValues(all map[string][]string) map[string]string {
 	return last
 }
 
-func toReply(response events.APIGatewayProxyResponse) (*reply, error) {
+func toReply(response events.APIGatewayProxyResponse, acceptsBytes bool) (*reply, error) {
 	if response.StatusCode < 200 || response.StatusCode > 599 {
 		return nil, fmt.Errorf("it returned the status %d", response.StatusCode)
 	}
-	answer := &reply{response.StatusCode, jsonHeader(), response.Body}
+	answer := &reply{response.StatusCode, jsonHeader(), asText(response.Body)}
 	for name, value := range response.Headers {
 		answer.header.Set(name, value)
 	}
 	for name, values := range response.MultiValueHeaders {
 		answer.header[http.CanonicalHeaderKey(name)] = values
 	}
-	if response.IsBase64Encoded {
+	if response.Body != "" {
+		answer.header.Del("Content-Length") // the gateway counts what it sends
+	}
+	if response.IsBase64Encoded && acceptsBytes {
 		body, err := base64.StdEncoding.DecodeString(response.Body)
 		answer.body = string(body)
 		return answer, err

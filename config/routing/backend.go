@@ -1,0 +1,4 @@
+package routing
+
+// HasPreflight reports whether a browser may call the route from another site.
+func (r Route) HasPreflight() bool { return r.IsPublished() }

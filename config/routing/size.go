@@ -1,0 +1,47 @@
+package routing
+
+// A Size is what routes take of each of AWS's limits.
+type Size struct {
+	Paths     int // API Gateway allows 300, with the root
+	Resources int // paths and methods, of a CloudFormation stack's 500
+	Bytes     int // of a template's 1 MB
+}
+
+// What routes may take, ours included.
+const (
+	MaxPaths          = 299
+	MaxRouteResources = 440
+	MaxRouteBytes     = 900_000
+)
+
+// SizeOf measures routes that already have their preflights.
+func SizeOf(routes []Route) Size {
+	var size Size
+	paths := map[string]bool{}
+	for _, route := range routes {
+		path := ""
+		for _, segment := range Segments(route.Path) {
+			path += "/" + segment
+			paths[path] = true
+		}
+		size.Bytes += route.TemplateBytes()
+	}
+	size.Paths = len(paths)
+	size.Resources = len(paths) + len(routes)
+	return size
+}
+
+// Within reports whether s exceeds no part of room.
+func (s Size) Within(room Size) bool {
+	return s.Paths <= room.Paths && s.Resources <= room.Resources && s.Bytes <= room.Bytes
+}
+
+// TemplateBytes is a generous estimate of what a route adds to the template; a template test keeps it so.
+func (r Route) TemplateBytes() int {
+	// Its path recurs in logical ids, metadata, the stage's settings and the firewall.
+	size := 2200 + 10*len(r.Path)
+	for _, parameter := range r.CacheKey {
+		size += 2*len(parameter) + 65
+	}
+	return size
+}

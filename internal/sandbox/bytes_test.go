@@ -1,0 +1,120 @@
+package sandbox_test
+
+import (
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"prices-api/config/names"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+const (
+	pngBytes      = "\x89PNG\r\n\x1a\n\x00\xff"
+	browserAccept = "text/html,application/xhtml+xml,image/png,*/*;q=0.8"
+)
+
+func withBackend(t *testing.T, backend http.HandlerFunc, mutations ...fixture.Mutation) *sandboxtest.Sandbox {
+	server := httptest.NewServer(backend)
+	t.Cleanup(server.Close)
+	dir := fixture.Mutate(t, fixture.Assembly(t), append(mutations, unlimited...)...)
+	return sandboxtest.Start(t, dir, func(o *sandbox.Options) { o.HandlerURL = server.URL })
+}
+
+func binaryTypes(list string) fixture.Mutation {
+	return fixture.Property("AWS::ApiGateway::RestApi", "BinaryMediaTypes", list)
+}
+
+func TestBytesPassOnlyForBinaryMediaTypes(t *testing.T) {
+	asBase64 := base64.StdEncoding.EncodeToString([]byte(pngBytes))
+	for name, c := range map[string]struct {
+		types, accept, reply string
+		arrivesWhole         bool
+	}{
+		"none":               {"null", "image/png", asBase64, false},
+		"any, for curl":      {`["*/*"]`, "*/*", pngBytes, true},
+		"any, for a browser": {`["*/*"]`, browserAccept, pngBytes, true},
+		"one, asked for":     {`["image/*"]`, "image/png", pngBytes, true},
+		"one, but not first": {`["image/png"]`, browserAccept, asBase64, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := withBackend(t, func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				w.Header().Set("Whole", fmt.Sprint(string(body) == pngBytes))
+				_, _ = io.WriteString(w, pngBytes)
+			}, binaryTypes(c.types))
+			request, err := http.NewRequest(http.MethodPost, s.Access.URL+"/v1/prices/batch", strings.NewReader(pngBytes))
+			fixture.Must(t, err)
+			request.Header.Set(names.KeyHeader, s.Access.APIKey)
+			request.Header.Set("Content-Type", "image/png")
+			request.Header.Set("Accept", c.accept)
+			got := sandboxtest.Send(t, http.DefaultClient, request)
+			fixture.Equal(t, "reply", got.Body, c.reply)
+			fixture.Equal(t, "the request arrives whole", got.Header.Get("Whole"), fmt.Sprint(c.arrivesWhole))
+		})
+	}
+}
+
+func TestAMockFailsOnBytesUnlessItConvertsThem(t *testing.T) {
+	const health, convert = "GET /health", `"CONVERT_TO_TEXT"`
+	s := stopped(t, binaryTypes(`["*/*"]`),
+		fixture.Property(health, "Integration.ContentHandling", convert),
+		fixture.Property(health, "Integration.IntegrationResponses.0.ContentHandling", convert))
+	fixture.Equal(t, "converted", s.Call(health).Outcome(), "200")
+	fixture.Equal(t, "not converted", s.Call("OPTIONS /health").Outcome(), "500 server_error")
+}
+
+func TestLargeRepliesAreCompressedForThoseWhoAsk(t *testing.T) {
+	s := withBackend(t, func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.URL.Query().Get("search"))
+	})
+	for name, c := range map[string]struct {
+		size            int
+		accepts, coding string
+	}{
+		"large":       {1024, "gzip, deflate, br", "gzip"},
+		"small":       {1023, "gzip", ""},
+		"by weight":   {1024, "gzip;q=0.5, deflate", "deflate"},
+		"not wanted":  {1024, "gzip;q=0", ""},
+		"not offered": {1024, "br", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := strings.Repeat("a", c.size)
+			got := s.Call(assets+"?search="+text, key(s.Access.APIKey), sandboxtest.Header{"Accept-Encoding", c.accepts})
+			fixture.Equal(t, "coding", got.Header.Get("Content-Encoding"), c.coding)
+			fixture.Equal(t, "as it was written", got.Body == text, c.coding == "")
+			if c.coding == "gzip" {
+				reader, err := gzip.NewReader(strings.NewReader(got.Body))
+				fixture.Must(t, err)
+				decoded, err := io.ReadAll(reader)
+				fixture.Must(t, err)
+				fixture.Equal(t, "decoded", string(decoded), text)
+			}
+		})
+	}
+}
+
+func TestTheCacheKeepsErrorsAndTellsOriginsAndCodingsApart(t *testing.T) {
+	var calls atomic.Int64
+	s := withBackend(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		_, _ = fmt.Fprint(w, calls.Add(1))
+	})
+	var got []string
+	for range 2 {
+		for _, header := range []sandboxtest.Header{
+			{"Accept", "*/*"}, {"Origin", "https://a.example"}, {"Origin", "https://b.example"}, {"Accept-Encoding", "br"},
+		} {
+			got = append(got, s.Call(assets, key(s.Access.APIKey), header).Body)
+		}
+	}
+	fixture.Equal(t, "replies", got, strings.Fields("1 2 3 4 1 2 3 4"))
+}
