@@ -10,12 +10,16 @@ import (
 
 // Settings is one file under config/envs.
 type Settings struct {
+	// Replaces "prices" in the names of stacks, resources, parameters and secrets. Choose it before the first deploy.
+	ProductName string `yaml:"productName" jsonschema:"pattern=^[a-z][a-z0-9]*(-[a-z][a-z0-9]*)*$" fix:"use lower-case words that each begin with a letter, joined by hyphens, such as acme or acme-data"`
 	// The region that both stacks deploy to.
 	AWSRegion string `yaml:"awsRegion" jsonschema:"required,pattern=^[a-z][a-z]+(-[a-z]+)+-[0-9]$" fix:"set it to a region code, such as eu-central-1"`
 	// If set, deploys and pricesctl refuse to touch any other account.
 	AWSAccount string `yaml:"awsAccount" jsonschema:"pattern=^[0-9]{12}$" fix:"set it to the account's 12 digits, or remove it"`
 	// Whether CloudFormation refuses to delete the stacks.
 	TerminationProtection bool `yaml:"stackTerminationProtection"`
+	// Tags for both stacks. CloudFormation passes them on to the resources.
+	StackTags map[string]string `yaml:"stackTags"`
 
 	// Requests a second for each self-service key: at most a tenth of apiGatewayThrottleRate.
 	PlanRate float64 `yaml:"selfServicePlanRateLimit" jsonschema:"required,minimum=0.001"`
@@ -39,12 +43,12 @@ type Settings struct {
 	// The media types that are carried as bytes. Without it, that is */* if the document has a binary body, and else none.
 	BinaryMediaTypes []string `yaml:"apiGatewayBinaryMediaTypes" jsonschema:"pattern=^[a-zA-Z0-9*.+_-]+/[a-zA-Z0-9*.+_-]+$" fix:"list types such as image/png or \"*/*\", or write [] for none"`
 
-	// A Go package, or a prebuilt folder or zip with a bootstrap, relative to the folder of cdk.json.
-	HandlerCode string `yaml:"apiHandlerCode" jsonschema:"required,pattern=." fix:"name a Go package, or a folder or zip with a bootstrap; ./cmd/sample serves sample data"`
-	// Environment variables for the handler. They are in the template, so no secrets.
-	HandlerEnvironment map[string]string `yaml:"apiHandlerEnvironment"`
-	// The most instances of the handler that may run at once.
-	HandlerConcurrency *int `yaml:"apiHandlerReservedConcurrency" jsonschema:"minimum=1,maximum=100000"`
+	// Custom domains. Each has a `name`, and either a `hostedZoneId` or a `certificateArn`.
+	Domains []Domain `yaml:"apiGatewayDomains"`
+	// Whether the execute-api URL answers. It can be turned off once there is a domain.
+	DefaultURLEnabled bool `yaml:"apiGatewayDefaultUrlEnabled"`
+
+	Handler HandlerSettings `yaml:",inline"`
 
 	// Whether WAF limits each address. It has a monthly cost.
 	AddressLimitEnabled bool `yaml:"addressLimitEnabled"`
@@ -78,6 +82,8 @@ type RouteSettings struct {
 // Defaults holds the value of each optional field. The plan and stage limits have none.
 func Defaults() Settings {
 	return Settings{
+		DefaultURLEnabled:   true,
+		Handler:             handlerDefaults(),
 		CacheSizeGB:         0.5,
 		AddressLimitEnabled: true,
 		AddressLimit:        300,
@@ -97,7 +103,7 @@ type Env struct {
 
 	// Routes lists every method of the API, our own and the preflights included.
 	Routes []routing.Route
-	// HandlerPath is where apiHandlerCode leads. It is absolute, and empty for the sample.
+	// HandlerPath is where apiHandlerCode leads. It is absolute, and empty for the sample or another stack's function.
 	HandlerPath string
 	// Notices are worth saying but are not errors.
 	Notices []string

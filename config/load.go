@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -37,6 +38,7 @@ func Load(dir, only string, checks ...Check) ([]*Env, error) {
 		env := &Env{Name: name, Settings: Defaults(), Names: names.For(name), dir: dir, api: api}
 		file := yamlfile.Read(paths[name])
 		file.Decode(&env.Settings)
+		env.Names.Product = cmp.Or(env.Settings.ProductName, names.DefaultProduct)
 		if !envName.MatchString(name) {
 			file.Errorf(0, "%s cannot be the name of an environment", yamlfile.Quote(name)).
 				Fixf("rename the file: up to 24 lower-case letters, digits and hyphens, starting with a letter")
@@ -44,6 +46,7 @@ func Load(dir, only string, checks ...Check) ([]*Env, error) {
 		if file.Root != nil && file.Root.Kind == yamlfile.Map {
 			env.validate(file)
 			env.resolveRoutes(file)
+			env.checkDomains(file)
 			env.locateHandler()
 			for _, check := range checks {
 				check(env, file)

@@ -12,6 +12,8 @@ import (
 
 // PortalSettings is the part of Settings that concerns the portal.
 type PortalSettings struct {
+	// Whether visitors can get a key by signing in. Without it, only pricesctl issues keys.
+	Enabled bool `yaml:"portalEnabled"`
 	// How visitors sign in: any of discord, github and oidc.
 	SignIn []settings.Provider `yaml:"portalSignIn" jsonschema:"enum=discord,enum=github,enum=oidc"`
 	// The providers whose visitors may skip a gate that the provider cannot check.
@@ -34,6 +36,7 @@ type PortalSettings struct {
 
 func portalDefaults() PortalSettings {
 	return PortalSettings{
+		Enabled:      true,
 		SignIn:       []settings.Provider{settings.Discord},
 		OIDCName:     "single sign-on",
 		Replacements: 3,
@@ -48,6 +51,7 @@ func (e *Env) HasPortal() bool {
 // PortalSettings derives the portal's settings.
 func (e *Env) PortalSettings() settings.Portal {
 	derived := e.signInSettings()
+	derived.Product = e.Settings.ProductName
 	derived.Env = e.Name
 	derived.Plan = e.PlanLimits()
 	derived.AddressPerMinute = e.Limits().AddressPerMinute

@@ -55,6 +55,9 @@ func (e *Env) RoutesWith(access routing.Access) []routing.Route {
 func (e *Env) resolveRoutes(file *yamlfile.File) {
 	var known []string
 	for _, op := range e.api.Operations {
+		if op.Route.Backend == routing.ToPortal && !e.Settings.Portal.Enabled {
+			continue
+		}
 		if route := e.resolveRoute(file, op); route.Optional {
 			e.addOptionalRoute(route)
 		} else {

@@ -15,9 +15,10 @@ const minCompressedBytes = 1024
 
 func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) awsapigateway.RestApi {
 	api := awsapigateway.NewRestApi(stack, jsii.String("Api"), &awsapigateway.RestApiProps{
-		RestApiName:   jsii.String(env.Names.APIName()),
-		EndpointTypes: &[]awsapigateway.EndpointType{awsapigateway.EndpointType_REGIONAL},
-		DeployOptions: stageOptions(env, accessLog),
+		RestApiName:               jsii.String(env.Names.APIName()),
+		EndpointTypes:             &[]awsapigateway.EndpointType{awsapigateway.EndpointType_REGIONAL},
+		DisableExecuteApiEndpoint: unlessZero(!env.Settings.DefaultURLEnabled),
+		DeployOptions:             stageOptions(env, accessLog),
 		// An account has one logging role per region, and the last environment deployed sets it.
 		// Retaining it means that deleting one environment does not stop another's logs.
 		CloudWatchRole:              jsii.Bool(true),
@@ -27,7 +28,7 @@ func addAPI(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGroup) aw
 		MinCompressionSize: awscdk.Size_Bytes(jsii.Number(minCompressedBytes)),
 	})
 	publish(stack, "ApiGatewayIdParam", env.Names.APIIDParameter(), api.RestApiId())
-	publish(stack, "ApiUrlParam", env.Names.URLParameter(), api.Url())
+	publish(stack, "ApiUrlParam", env.Names.URLParameter(), workingURL(env, api))
 	return api
 }
 

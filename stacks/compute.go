@@ -13,7 +13,7 @@ import (
 // Compute is the stack that holds functions and data.
 type Compute struct {
 	Stack awscdk.Stack
-	// Handler answers the routes of the OpenAPI document.
+	// Handler answers the routes of the OpenAPI document. It is nil when apiHandlerFunctionArn is set.
 	Handler awslambda.Function
 	// Upkeep does timed work.
 	Upkeep awslambda.Function

@@ -17,36 +17,43 @@ import (
 
 // A function is what differs between our Lambda functions.
 type function struct {
-	id          string
-	program     names.Program
-	memoryMB    int // 256 if unset
-	variables   map[string]string
-	concurrency *int
-	tracing     awslambda.Tracing
-	roleName    string // only for a role that ApiGateway attaches a policy to
+	id             string
+	program        names.Program
+	memoryMB       int // 256 if unset
+	timeoutSeconds int // 15 if unset
+	variables      map[string]string
+	concurrency    *int
+	tracing        awslambda.Tracing
+	roleName       string // only for a role that ApiGateway attaches a policy to
+
+	// Only a user's handler sets these.
+	runtime      string
+	entry        string
+	architecture string
 }
 
 // addFunction gives each function its own log group, and a role that can write to nothing else.
 func addFunction(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, f function) awslambda.Function {
 	name := env.Names.Function(f.program)
 	logs := newLogGroup(stack, f.id+"LogGroup", "/aws/lambda/"+name)
-	role := awsiam.NewRole(stack, jsii.String(f.id+"Role"), &awsiam.RoleProps{
-		RoleName:  unlessZero(f.roleName),
-		AssumedBy: awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
-	})
+	role := addRole(stack, f.id, f.roleName)
 	logs.GrantWrite(role)
 
 	props := &awslambda.FunctionProps{
 		FunctionName: &name,
-		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
-		Architecture: awslambda.Architecture_ARM_64(),
-		Handler:      jsii.String(names.Bootstrap),
+		Runtime: awslambda.NewRuntime(
+			jsii.String(cmp.Or(f.runtime, names.ProvidedRuntime)),
+			awslambda.RuntimeFamily_OTHER,
+			nil,
+		),
+		Architecture: awslambda.Architecture_Custom(jsii.String(cmp.Or(f.architecture, names.ARM64)), nil),
+		Handler:      jsii.String(cmp.Or(f.entry, names.Bootstrap)),
 		Code: awslambda.Code_FromAsset(
 			jsii.String(code[name].Path),
 			&awss3assets.AssetOptions{AssetHash: unlessZero(code[name].Hash)},
 		),
 		MemorySize:  jsii.Number(cmp.Or(f.memoryMB, 256)),
-		Timeout:     awscdk.Duration_Seconds(jsii.Number(15)),
+		Timeout:     awscdk.Duration_Seconds(jsii.Number(cmp.Or(f.timeoutSeconds, 15))),
 		Environment: stringMap(f.variables),
 		Tracing:     f.tracing,
 		LogGroup:    logs,
@@ -58,6 +65,13 @@ func addFunction(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, f
 	fn := awslambda.NewFunction(stack, jsii.String(f.id+"Function"), props)
 	fn.Node().DefaultChild().(awscdk.CfnResource).AddMetadata(jsii.String(names.ProgramMetadata), string(f.program))
 	return fn
+}
+
+func addRole(stack awscdk.Stack, functionID, name string) awsiam.Role {
+	return awsiam.NewRole(stack, jsii.String(functionID+"Role"), &awsiam.RoleProps{
+		RoleName:  unlessZero(name),
+		AssumedBy: awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
+	})
 }
 
 // functionByName refers to one of Compute's functions without an export. An export cannot be

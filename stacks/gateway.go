@@ -32,10 +32,13 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	)
 	accessLog := newLogGroup(stack, "AccessLog", "/aws/apigateway/"+env.Names.Resource("access"))
 	api := addAPI(stack, env, accessLog)
-	addRoutes(stack, env, api, compute.Handler)
+	addRoutes(stack, env, api, compute.handlerFor(stack, env))
+	addDomains(stack, env, api)
 	addRefusals(env, api)
 	plan := addPlan(stack, env, api)
-	grantPortalThePlan(stack, env, plan)
+	if env.Settings.Portal.Enabled {
+		grantPortalThePlan(stack, env, plan)
+	}
 	firewall := addFirewall(stack, env, api, addSecrets(stack, env))
 	topic := addMonitoring(stack, env, accessLog)
 	return Gateway{Stack: stack, API: api, Plan: plan, Firewall: firewall, AlarmTopic: topic}

@@ -2,29 +2,110 @@ package stacks
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
+	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
 	"prices-api/config/names"
 	"prices-api/internal/lambdacode"
 )
 
-// addHandler adds the function behind the user's routes.
+const handlerID = "ApiHandler"
+
+// addHandler adds the function behind the user's routes. It returns nil if another stack owns that.
 func addHandler(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles) awslambda.Function {
+	wanted := env.Settings.Handler
+	if wanted.FunctionARN != "" {
+		addRelay(stack, env, code)
+		return nil
+	}
+	handler := addFunction(stack, env, code, function{
+		id:             handlerID,
+		program:        env.HandlerProgram(),
+		memoryMB:       wanted.MemoryMB,
+		timeoutSeconds: wanted.TimeoutSeconds,
+		variables:      handlerVariables(stack, env),
+		concurrency:    wanted.Concurrency,
+		tracing:        awslambda.Tracing_ACTIVE,
+		runtime:        wanted.Runtime,
+		entry:          wanted.Entry,
+		architecture:   wanted.Architecture,
+	})
+	resource := handler.Node().DefaultChild().(awslambda.CfnFunction)
+	if env.HandlerProgram() == names.Custom {
+		resource.AddMetadata(jsii.String(names.HandlerSourceMetadata), wanted.Code)
+	}
+	if len(wanted.Layers) > 0 {
+		resource.AddPropertyOverride(jsii.String("Layers"), wanted.Layers)
+	}
+	handler.AddToRolePolicy(readParameter(stack, env.Names.PlanIDParameter()))
+	if secrets := slices.Compact(slices.Sorted(maps.Values(wanted.Secrets))); len(secrets) > 0 {
+		handler.AddToRolePolicy(readSecrets(stack, secrets...))
+		resource.AddMetadata(jsii.String(names.HandlerSecretsMetadata), secrets)
+	}
+	for _, grant := range wanted.Grants {
+		handler.AddToRolePolicy(allow(grant.Actions, grant.Resources, nil))
+	}
+	if wanted.VPC != nil {
+		resource.SetVpcConfig(&awslambda.CfnFunction_VpcConfigProperty{
+			SubnetIds:        jsii.Strings(wanted.VPC.SubnetIDs...),
+			SecurityGroupIds: jsii.Strings(wanted.VPC.SecurityGroupIDs...),
+		})
+		// Lambda checks for these on every resource before it joins a VPC.
+		handler.AddToRolePolicy(allow(networkInterfaceActions, []string{"*"}, nil))
+	}
+	return handler
+}
+
+var networkInterfaceActions = []string{
+	"ec2:AssignPrivateIpAddresses",
+	"ec2:CreateNetworkInterface",
+	"ec2:DeleteNetworkInterface",
+	"ec2:DescribeNetworkInterfaces",
+	"ec2:DescribeSubnets",
+	"ec2:UnassignPrivateIpAddresses",
+}
+
+func handlerVariables(stack awscdk.Stack, env *config.Env) map[string]string {
 	// The parameter's name, not the plan's id: the id would make Compute depend on ApiGateway.
 	variables := map[string]string{names.PlanIDVariable: env.Names.PlanIDParameter()}
-	maps.Copy(variables, env.Settings.HandlerEnvironment)
+	maps.Copy(variables, env.Settings.Handler.Environment)
+	maps.Copy(variables, env.Settings.Handler.Secrets)
+	parameters := env.Settings.Handler.Parameters
+	for _, variable := range slices.Sorted(maps.Keys(parameters)) {
+		variables[variable] = *awsssm.StringParameter_ValueForStringParameter(stack, jsii.String(parameters[variable]), nil)
+	}
+	return variables
+}
 
-	handler := addFunction(stack, env, code, function{
-		id:          "ApiHandler",
-		program:     env.HandlerProgram(),
-		memoryMB:    512,
-		variables:   variables,
-		concurrency: env.Settings.HandlerConcurrency,
-		tracing:     awslambda.Tracing_ACTIVE,
+// addRelay keeps the handler's function and its export in place when another stack's function takes over.
+// Compute deploys first, while ApiGateway still imports and calls ours, so ours passes those calls on.
+func addRelay(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles) {
+	const asLongAsTheGatewayWaits = 29
+	target := env.Settings.Handler.FunctionARN
+	relay := addFunction(stack, env, code, function{
+		id:             handlerID,
+		program:        names.Relay,
+		timeoutSeconds: asLongAsTheGatewayWaits,
+		variables:      map[string]string{names.RelayTargetVariable: target},
 	})
-	handler.AddToRolePolicy(readParameter(stack, env.Names.PlanIDParameter()))
-	return handler
+	relay.AddToRolePolicy(allow([]string{"lambda:InvokeFunction"}, []string{target}, nil))
+	stack.ExportValue(relay.FunctionArn(), nil)
+}
+
+// handlerFor returns the function that the gateway's stack sends the user's routes to.
+func (c Compute) handlerFor(gateway awscdk.Stack, env *config.Env) awslambda.IFunction {
+	if c.Handler != nil {
+		return c.Handler
+	}
+	gateway.AddDependency(c.Stack, nil)
+	return awslambda.Function_FromFunctionAttributes(gateway, jsii.String("Handler"), &awslambda.FunctionAttributes{
+		FunctionArn: &env.Settings.Handler.FunctionARN,
+		// Without this, a stack that names no account would silently add no permission.
+		SameEnvironment: jsii.Bool(true),
+	})
 }

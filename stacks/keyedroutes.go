@@ -8,17 +8,37 @@ import (
 	"strings"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/config/routing"
 )
 
 // onKeyedRoute matches requests to routes that need a key, and is nil if there are none.
-// Naming each route would exhaust the firewall's capacity, so it takes their prefixes,
-// usually just /v1, and carves out the keyless routes that share one.
+// The host decides whether a path begins with the stage: on a domain, /production/v1 could be a public route.
 func onKeyedRoute(env *config.Env) statement {
-	keyed := env.RoutesWith(routing.Keyed)
-	if len(keyed) == 0 {
+	if len(env.RoutesWith(routing.Keyed)) == 0 {
 		return nil
 	}
+	if len(env.Settings.Domains) == 0 {
+		return onKeyedPath(env, env.URL())
+	}
+	if !env.Settings.DefaultURLEnabled {
+		return onKeyedPath(env, names.URL{})
+	}
+	var hosts []statement
+	for _, domain := range env.Settings.Domains {
+		hosts = append(hosts, match(requestHost, startsWith, domain.Name)) // a port may follow
+	}
+	onDomain := anyOf(hosts...)
+	return anyOf(allOf(onDomain, onKeyedPath(env, names.URL{})), allOf(not(onDomain), onKeyedPath(env, env.URL())))
+}
+
+var requestHost = field{header("host").part, []string{"LOWERCASE"}}
+
+// onKeyedPath matches the keyed routes under one URL.
+// Naming each route would exhaust the firewall's capacity, so it takes their prefixes,
+// usually just /v1, and carves out the keyless routes that share one.
+func onKeyedPath(env *config.Env, url names.URL) statement {
+	keyed := env.RoutesWith(routing.Keyed)
 	prefixes := map[string]bool{}
 	for _, route := range keyed {
 		prefixes[prefixPattern(route)] = true
@@ -42,8 +62,8 @@ func onKeyedRoute(env *config.Env) statement {
 				excluded,
 				allOf(
 					match(requestVerb, exactly, route.Verb),
-					onPaths(env, wholePaths(route)),
-					not(onPaths(env, wholePaths(preferred...))),
+					onPaths(url, wholePaths(route)),
+					not(onPaths(url, wholePaths(preferred...))),
 				),
 			)
 		} else {
@@ -51,9 +71,9 @@ func onKeyedRoute(env *config.Env) statement {
 		}
 	}
 	for _, verb := range slices.Sorted(maps.Keys(pathsByVerb)) {
-		excluded = append(excluded, allOf(match(requestVerb, exactly, verb), onPaths(env, pathsByVerb[verb])))
+		excluded = append(excluded, allOf(match(requestVerb, exactly, verb), onPaths(url, pathsByVerb[verb])))
 	}
-	return allOf(onPaths(env, slices.Sorted(maps.Keys(prefixes))), not(anyOf(excluded...)))
+	return allOf(onPaths(url, slices.Sorted(maps.Keys(prefixes))), not(anyOf(excluded...)))
 }
 
 const anyPrefix = "(/|$)"
@@ -73,10 +93,10 @@ func wholePaths(routes ...routing.Route) (patterns []string) {
 	return patterns
 }
 
-// onPaths matches any of the patterns after the stage, in as few statements as WAF's limit on their length allows.
-func onPaths(env *config.Env, patterns []string) statement {
+// onPaths matches any of the patterns after the URL's base, in as few statements as WAF's limit on their length allows.
+func onPaths(url names.URL, patterns []string) statement {
 	const longest = 200
-	expression := func(some []string) string { return "^" + env.URL().Base + "(" + strings.Join(some, "|") + ")" }
+	expression := func(some []string) string { return "^" + url.Base + "(" + strings.Join(some, "|") + ")" }
 	var statements []statement
 	for len(patterns) > 0 {
 		count := 1

@@ -67,10 +67,14 @@ func gatewaySeries(env *config.Env, name string) series {
 }
 
 func functionSeries(env *config.Env, program names.Program, name string) series {
+	function := env.Names.Function(program)
+	if program.IsHandler() {
+		function = env.HandlerFunction()
+	}
 	return series{
 		namespace:  "AWS/Lambda",
 		name:       name,
-		dimensions: map[string]string{"FunctionName": env.Names.Function(program)},
+		dimensions: map[string]string{"FunctionName": function},
 	}
 }
 

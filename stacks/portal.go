@@ -21,6 +21,12 @@ func addPortal(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, tab
 	}).ApplyRemovalPolicy(retainUnlessCreateFails, nil)
 	generateSecret(stack, "PortalSessionKey", env.Names.SessionSecret(), 64)
 
+	if !env.Settings.Portal.Enabled {
+		// The secrets stay, or turning the portal on again would collide with their names. So does the role, with
+		// no rights, since ApiGateway detaches its policy only after Compute has deployed.
+		addRole(stack, "Portal", portalRole(env))
+		return
+	}
 	settings, _ := json.Marshal(env.PortalSettings()) // validated numbers always encode
 	portal := addFunction(stack, env, code, function{
 		id:        "Portal",

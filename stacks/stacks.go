@@ -17,6 +17,7 @@ import (
 
 func newStack(app constructs.Construct, env *config.Env, name, description string) awscdk.Stack {
 	return awscdk.NewStack(app, &name, &awscdk.StackProps{
+		Tags:        stringMap(env.Settings.StackTags),
 		Description: &description,
 		Env: &awscdk.Environment{
 			Region:  &env.Settings.AWSRegion,

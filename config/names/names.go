@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// DefaultProduct begins the name of every stack, resource, parameter, secret and tag.
+// DefaultProduct begins the name of every stack, resource, parameter, secret and tag, unless productName is set.
 const DefaultProduct = "prices"
 
 // Env derives the names of an environment's resources.
@@ -29,7 +29,12 @@ func (n Env) Resource(part string) string { return n.Product + "-" + n.Name + "-
 func (n Env) APIName() string { return n.Resource("api") }
 
 // Plan is the self-service usage plan.
-func (n Env) Plan() string { return "pricing-api-free-" + n.Name }
+func (n Env) Plan() string {
+	if n.Product == DefaultProduct {
+		return "pricing-api-free-" + n.Name
+	}
+	return n.Product + "-api-free-" + n.Name
+}
 
 // StackKey is the one key that the stack itself puts on the plan.
 func (n Env) StackKey() string { return n.Resource("selfservice-key") }
@@ -46,7 +51,10 @@ func (n Env) PlanIDParameter() string { return n.parameter("pricing-api-free-pla
 // APIIDParameter holds the REST API's id.
 func (n Env) APIIDParameter() string { return n.parameter("api-gateway-id") }
 
-// URLParameter holds the stage's URL.
+// HostsParameter holds every Host as JSON. It exists only in an environment with a domain.
+func (n Env) HostsParameter() string { return n.parameter("api-hosts") }
+
+// URLParameter holds a URL that reaches the API.
 func (n Env) URLParameter() string { return n.parameter("api-url") }
 
 // StackKeyIDParameter holds the id of the stack's own key.

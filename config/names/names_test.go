@@ -8,7 +8,7 @@ import (
 )
 
 func TestAStacksNameGivesItsEnvironment(t *testing.T) {
-	for _, env := range []names.Env{names.For("production"), names.For("eu-2")} {
+	for _, env := range []names.Env{names.For("production"), names.For("eu-2"), {Product: "my-api2", Name: "a-b"}} {
 		parsed, ok := names.ParseStack(env.GatewayStack())
 		fixture.Equal(t, env.Name, []any{parsed, ok}, []any{env, true})
 	}

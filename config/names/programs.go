@@ -7,6 +7,7 @@ type Program string
 const (
 	Sample     Program = "sample"
 	Custom     Program = "custom" // the user's own handler
+	Relay      Program = "relay"  // stands in for a handler that another stack owns
 	Authorizer Program = "authorizer"
 	APIDocs    Program = "apidocs"
 	Portal     Program = "portal"
@@ -17,7 +18,7 @@ const (
 var OwnPrograms = []Program{Authorizer, APIDocs, Portal, Upkeep}
 
 // IsHandler reports whether the program answers the user's routes.
-func (p Program) IsHandler() bool { return p == Sample || p == Custom }
+func (p Program) IsHandler() bool { return p == Sample || p == Custom || p == Relay }
 
 // Package is the program's Go package, relative to the project. Custom has none.
 func (p Program) Package() string { return "./cmd/" + string(p) }
@@ -32,6 +33,7 @@ const PublishedFile = "openapi.json"
 const (
 	TokenSecretsVariable   = "INTERNAL_TOKEN_SECRETS" // names, separated by commas
 	PortalSettingsVariable = "PORTAL_SETTINGS"        // settings.Portal as JSON
+	RelayTargetVariable    = "RELAY_TARGET"           // a function's ARN
 )
 
 // InternalPrincipal marks, in the access log, a call that the authorizer let in.

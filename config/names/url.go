@@ -17,6 +17,26 @@ type URL struct {
 // StageURL is the URL that API Gateway gives a stage.
 func StageURL(origin, stage string) URL { return URL{Origin: origin, Base: "/" + stage} }
 
+// DomainURL is the URL of a custom domain, whose paths have no stage.
+func DomainURL(name string) URL { return URL{Origin: "https://" + name} }
+
+// RequestURL is the URL that a caller used, from a proxy event's requestContext.stage, requestContext.path and path.
+// The two paths differ only where the stage was part of the request.
+func RequestURL(origin, stage, pathAsSent, routePath string) URL {
+	if pathAsSent != routePath && strings.HasPrefix(pathAsSent+"/", "/"+stage+"/") {
+		return StageURL(origin, stage)
+	}
+	return URL{Origin: origin}
+}
+
+// A Host is one URL of a deployed API.
+type Host struct {
+	URL string `json:"url"`
+	// Via is the origin that a domain's DNS should lead to. Connecting there works before it does,
+	// and never hands a credential to whoever else answers under that name.
+	Via string `json:"via,omitempty"`
+}
+
 // String has no slash at its end.
 func (u URL) String() string { return u.Origin + u.Base }
 

@@ -97,7 +97,7 @@ func Open(dir, only string) ([]*Env, error) {
 				"%s: the stack %q belongs to no environment\n  name it %s",
 				dir,
 				name,
-				names.For("<env>").Stack("<Part>"),
+				"<Product>-<env>-<Part>",
 			)
 		case only != "" && owner.Name != only:
 			continue
@@ -113,13 +113,16 @@ func Open(dir, only string) ([]*Env, error) {
 		if envs[owner.Name] == nil {
 			envs[owner.Name] = &Env{Name: owner.Name, Names: owner, Dir: dir}
 		}
+		if name == owner.GatewayStack() {
+			envs[owner.Name].Names = owner // a stack of the user's own may begin with another word
+		}
 		envs[owner.Name].Stacks = append(envs[owner.Name].Stacks, stack)
 	}
 	if len(envs) == 0 {
 		return nil, fmt.Errorf(
 			"%s holds no stack called %s\n  run `make synth` for that environment",
 			dir,
-			names.For(cmp.Or(only, "*")).Stack("*"),
+			"*-"+cmp.Or(only, "*")+"-*",
 		)
 	}
 	return slices.SortedFunc(maps.Values(envs), func(a, b *Env) int { return strings.Compare(a.Name, b.Name) }), nil

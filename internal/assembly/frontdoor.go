@@ -19,6 +19,7 @@ type FrontDoor struct {
 	API         *API   // nil if the environment has none
 	Stage       *Stage // likewise
 	Firewall    *Firewall
+	Domains     []*Domain
 	Methods     []*Method
 	Paths       map[string]*Resource // by path, such as /v1/assets
 	Responses   map[string]*GatewayResponse
@@ -60,6 +61,7 @@ func (e *Env) FrontDoor() (*FrontDoor, error) {
 	d.permissions = readAll[permission](d, "AWS::Lambda::Permission")
 	d.Secrets = readAll[Secret](d, "AWS::SecretsManager::Secret")
 	d.Parameters = readAll[Parameter](d, "AWS::SSM::Parameter")
+	d.readDomains()
 	d.readFirewall()
 	d.readMethods()
 	d.noteUnreadResources()
@@ -131,7 +133,7 @@ func (r *Resource) decidesRequests() bool {
 		strings.HasPrefix(r.Type, "AWS::CloudFront::")
 }
 
-// noteUnreadResources flags gateway and firewall resources, such as a custom domain, that nothing above read.
+// noteUnreadResources flags gateway and firewall resources, such as a VPC link, that nothing above read.
 func (d *FrontDoor) noteUnreadResources() {
 	for _, r := range d.Env.Resources() {
 		harmless := r.Type == "AWS::ApiGateway::Deployment" || r.Type == "AWS::ApiGateway::Account"
@@ -180,5 +182,5 @@ func (d *FrontDoor) PlansOf(key *Key) (ids []string) {
 	return ids
 }
 
-// URL is where callers reach the stage, on whichever host it has.
+// URL is the stage's default URL. URLs lists all that answer.
 func (d *FrontDoor) URL() names.URL { return names.StageURL("", d.Stage.StageName) }

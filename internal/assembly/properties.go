@@ -16,8 +16,9 @@ func (o *origin) setOrigin(r *Resource) { o.Resource = r }
 // An API is an AWS::ApiGateway::RestApi.
 type API struct {
 	origin
-	BinaryMediaTypes       []string
-	MinimumCompressionSize *int
+	BinaryMediaTypes          []string
+	MinimumCompressionSize    *int
+	DisableExecuteAPIEndpoint bool
 
 	Name, Description, EndpointConfiguration, Tags ignored
 }

@@ -22,6 +22,7 @@ const (
 
 // nameProperties gives the property that fixes a resource's name. Changing it replaces the resource.
 var nameProperties = map[string]string{
+	"AWS::ApiGateway::DomainName": "DomainName",
 	"AWS::ApiGateway::Stage":      "StageName",
 	"AWS::CloudWatch::Alarm":      "AlarmName",
 	"AWS::CloudWatch::Dashboard":  "DashboardName",

@@ -141,7 +141,7 @@ func (a *app) smoke() *cobra.Command {
 		if options.Path != "" && !strings.HasPrefix(options.Path, "/") {
 			return fmt.Errorf("--path is %q, but must begin with a slash", options.Path)
 		}
-		a.say("Testing %s (%s)", m.Deployed.URL, m.Deployed.Where())
+		a.say("Testing %s (%s)", m.Deployed.Hosts[0].URL, m.Deployed.Where())
 		return smoke.Run(ctx, m.Deployed, options, a.terminal.Out)
 	})
 	command.Flags().DurationVar(&options.Wait, "wait", 2*time.Minute, "how long a new key may take to work")

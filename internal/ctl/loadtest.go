@@ -31,7 +31,7 @@ func (a *app) loadtest() *cobra.Command {
 				fmt.Sprintf(
 					"Send %d req/s to %s for %v, with the internal token",
 					test.Options.Rate,
-					m.Deployed.URL+test.Options.Path,
+					m.Deployed.Hosts[0].URL+test.Options.Path,
 					test.Options.Duration,
 				),
 				"Delete the plan and the key",

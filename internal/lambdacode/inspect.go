@@ -39,7 +39,7 @@ func Check(env *config.Env, file *yamlfile.File) {
 	}
 	var found inspection
 	if _, fix, err := found.inspect(env.HandlerPath); err != nil {
-		file.FieldErrorf("apiHandlerCode", "is %s, but %v", yamlfile.Quote(env.Settings.HandlerCode), err).Fix = fix
+		file.FieldErrorf("apiHandlerCode", "is %s, but %v", yamlfile.Quote(env.Settings.Handler.Code), err).Fix = fix
 	}
 	for _, doubt := range found.doubts {
 		env.Notices = append(env.Notices, env.Name+": "+doubt)

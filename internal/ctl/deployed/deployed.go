@@ -4,6 +4,7 @@ package deployed
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,8 +48,9 @@ type Deployment struct {
 	Now    func() time.Time
 
 	AccountID, FreePlanID, StackKeyID string
-	URL                               string // with the stage, and no slash after it
-	Stage                             keys.Stage
+	// Hosts has each domain, and then the default URL if that is on.
+	Hosts []Host
+	Stage keys.Stage
 }
 
 // Open reads the environment's ids from SSM.
@@ -59,10 +61,12 @@ func Open(ctx context.Context, env *config.Env, now func() time.Time) (_ *Deploy
 	}
 	d.Keys = keys.NewClient(d.AWS, env.Names, keys.Long, now)
 
+	var url, hosts string
 	ids := map[string]*string{
 		env.Names.PlanIDParameter():     &d.FreePlanID,
 		env.Names.APIIDParameter():      &d.Stage.APIID,
-		env.Names.URLParameter():        &d.URL,
+		env.Names.URLParameter():        &url,
+		env.Names.HostsParameter():      &hosts,
 		env.Names.StackKeyIDParameter(): &d.StackKeyID,
 	}
 	input := &ssm.GetParametersInput{}
@@ -73,19 +77,25 @@ func Open(ctx context.Context, env *config.Env, now func() time.Time) (_ *Deploy
 	if err != nil {
 		return nil, err
 	}
-	if len(found.Parameters) < len(ids) {
+	missing := slices.DeleteFunc(
+		found.InvalidParameters,
+		func(name string) bool { return name == env.Names.HostsParameter() },
+	)
+	if len(missing) > 0 {
 		return nil, fmt.Errorf(
 			"%s is not deployed in %s: SSM lacks %s\n  check your credentials, or run `make deploy ENV=%s`",
 			env.Name,
 			d.Where(),
-			strings.Join(found.InvalidParameters, ", "),
+			strings.Join(missing, ", "),
 			env.Name,
 		)
 	}
 	for _, parameter := range found.Parameters {
 		*ids[aws.ToString(parameter.Name)] = aws.ToString(parameter.Value)
 	}
-	d.URL = strings.TrimSuffix(d.URL, "/")
+	if d.Hosts, err = hostsOf(hosts, url); err != nil {
+		return nil, fmt.Errorf("the parameter %s: %w", env.Names.HostsParameter(), err)
+	}
 	return d, nil
 }
 

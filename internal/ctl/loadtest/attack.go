@@ -62,9 +62,16 @@ func outcome(result *vegeta.Result) string {
 }
 
 // send passes each result to each, until the duration is up or ctx is cancelled.
-func send(ctx context.Context, target vegeta.Target, perSecond int, duration time.Duration, each func(*vegeta.Result)) {
+func (t *Test) send(
+	ctx context.Context,
+	target vegeta.Target,
+	perSecond int,
+	duration time.Duration,
+	each func(*vegeta.Result),
+) {
 	// A redirect is not followed, since it would take the key and the token with it.
 	attacker := vegeta.NewAttacker(
+		vegeta.Client(&http.Client{Transport: t.Deployed.Hosts[0].Transport, Timeout: vegeta.DefaultTimeout}),
 		vegeta.Redirects(vegeta.NoFollow),
 		vegeta.MaxBody(1024),
 		vegeta.MaxWorkers(2*maxRate),
@@ -78,7 +85,7 @@ func send(ctx context.Context, target vegeta.Target, perSecond int, duration tim
 func (t *Test) attack(ctx context.Context, key, token string) (*Report, error) {
 	target := vegeta.Target{
 		Method: http.MethodGet,
-		URL:    t.Deployed.URL + t.Options.Path,
+		URL:    t.Deployed.Hosts[0].URL + t.Options.Path,
 		Header: http.Header{names.KeyHeader: {key}, names.TokenHeader: {token}},
 	}
 	if err := t.awaitKey(ctx, target); err != nil {
@@ -86,7 +93,7 @@ func (t *Test) attack(ctx context.Context, key, token string) (*Report, error) {
 	}
 	report := &Report{Plan: t.PlanName, PlanLimits: t.Plan.String(), Path: t.Options.Path, Outcomes: map[string]int{}}
 	var all, succeeded vegeta.Metrics
-	send(ctx, target, t.Options.Rate, t.Options.Duration, func(result *vegeta.Result) {
+	t.send(ctx, target, t.Options.Rate, t.Options.Duration, func(result *vegeta.Result) {
 		all.Add(result)
 		what := outcome(result)
 		report.Outcomes[what]++
@@ -116,7 +123,7 @@ func (t *Test) awaitKey(parent context.Context, target vegeta.Target) error {
 	ctx, stop := context.WithCancel(parent)
 	defer stop()
 	inARow := 0
-	send(ctx, target, 4, max(t.Options.Wait, time.Second), func(result *vegeta.Result) {
+	t.send(ctx, target, 4, max(t.Options.Wait, time.Second), func(result *vegeta.Result) {
 		if inARow < wanted && (result.Code == http.StatusForbidden || result.Code == 0) {
 			inARow = 0
 		} else if inARow++; inARow == wanted {

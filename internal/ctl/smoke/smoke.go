@@ -38,13 +38,14 @@ type check struct {
 type tester struct {
 	deployed *deployed.Deployment
 	options  Options
+	host     deployed.Host
 	key      string
 	tokens   []string
 }
 
 // Run prints a line for each check, and fails if any does. It sends only GETs, which change nothing.
 func Run(ctx context.Context, d *deployed.Deployment, options Options, out io.Writer) (err error) {
-	t := &tester{deployed: d, options: options}
+	t := &tester{deployed: d, host: d.Hosts[0], options: options}
 	if _, t.key, err = d.Keys.Reveal(ctx, d.StackKeyID); err != nil {
 		return err
 	}
@@ -98,14 +99,17 @@ type reply struct {
 	body   []byte
 }
 
-// A redirect is not followed, since it would take the key and the token with it.
-var client = &http.Client{
-	Timeout:       30 * time.Second,
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// client follows no redirect, since that would take the key and the token with it.
+func (t *tester) client() *http.Client {
+	return &http.Client{
+		Transport:     t.host.Transport,
+		Timeout:       30 * time.Second,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 func (t *tester) get(ctx context.Context, target, key, token string) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.deployed.URL+target, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.host.URL+target, nil)
 	if err != nil {
 		return reply{}, err
 	}
@@ -114,7 +118,7 @@ func (t *tester) get(ctx context.Context, target, key, token string) (reply, err
 			request.Header.Set(header, value)
 		}
 	}
-	response, err := client.Do(request)
+	response, err := t.client().Do(request)
 	if err != nil {
 		return reply{}, err
 	}

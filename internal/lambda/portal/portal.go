@@ -102,7 +102,12 @@ type visit struct {
 func (p *Portal) serve(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		gateway, _ := core.GetAPIGatewayContextFromContext(r.Context())
-		v := &visit{portal: p, w: w, r: r, url: names.StageURL("https://"+gateway.DomainName, gateway.Stage)}
+		v := &visit{
+			portal: p,
+			w:      w,
+			r:      r,
+			url:    names.RequestURL("https://"+gateway.DomainName, gateway.Stage, gateway.Path, r.URL.EscapedPath()),
+		}
 		if r.Header.Get("X-Forwarded-Proto") == "http" { // the gateway sets it, and only the sandbox's speaks HTTP
 			v.url.Origin = "http://" + gateway.DomainName
 		}

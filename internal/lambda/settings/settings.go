@@ -2,6 +2,8 @@
 package settings
 
 import (
+	"cmp"
+
 	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/config/routing"
@@ -9,6 +11,7 @@ import (
 
 // Portal is all that the portal knows of the configuration.
 type Portal struct {
+	Product              string          `json:"product,omitempty"` // empty for the default
 	Env                  string          `json:"env"`
 	Plan                 limits.Plan     `json:"plan"`
 	AddressPerMinute     int             `json:"addressRequestsPerMinute"`
@@ -25,4 +28,6 @@ type Portal struct {
 }
 
 // Names derives the names of the environment's resources.
-func (p Portal) Names() names.Env { return names.For(p.Env) }
+func (p Portal) Names() names.Env {
+	return names.Env{Product: cmp.Or(p.Product, names.DefaultProduct), Name: p.Env}
+}

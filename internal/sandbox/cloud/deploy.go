@@ -115,7 +115,7 @@ func (c *Cloud) deploySecrets(
 	return nil
 }
 
-var awsOrigin = regexp.MustCompile(`^https://[^/]+\.execute-api\.[^/]+`)
+var awsOrigin = regexp.MustCompile(`https://[^/"]+\.(execute-api\.[^/"]+|RegionalDomainName)`)
 
 func (c *Cloud) deployParameters(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor, origin string) error {
 	client := ssm.NewFromConfig(cfg)

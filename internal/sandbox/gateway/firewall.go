@@ -58,7 +58,8 @@ func (g *Gateway) loadFirewall() error {
 
 // screen returns a reply, and the rule's name, if the firewall blocks the request.
 func (g *Gateway) screen(r *request) (*reply, string) {
-	seen := &waf.Request{Verb: r.http.Method, Path: r.http.URL.EscapedPath(), Header: r.http.Header}
+	seen := &waf.Request{Verb: r.http.Method, Path: r.http.URL.EscapedPath(), Header: r.http.Header.Clone()}
+	seen.Header.Set("Host", r.http.Host) // Go keeps it apart from the other headers
 	for _, rule := range g.firewall {
 		switch {
 		case !rule.check.Applies(seen) || (rule.check.Limit > 0 && rule.count(r.address, g.parts.Now) <= rule.check.Limit):

@@ -105,12 +105,16 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 
 // decide returns the reply, and which layer gave it.
 func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
-	path, inside := g.door.URL().Route(r.http.URL.EscapedPath())
-	if !inside {
+	url, answers := g.door.URLAt(r.http.Host)
+	if !answers {
 		return messageReply(
 			http.StatusForbidden,
 			"Forbidden",
-		), "refused: the path does not begin with " + g.door.URL().Base
+		), "refused: the default URL is off, and Host names no domain"
+	}
+	path, inside := url.Route(r.http.URL.EscapedPath())
+	if !inside {
+		return messageReply(http.StatusForbidden, "Forbidden"), "refused: the path does not begin with " + url.Base
 	}
 	r.path = path
 	r.method, r.variables = g.routes.match(r.http.Method, r.path)
