@@ -2,8 +2,9 @@ ENV ?=
 BASE ?= HEAD
 ACCEPT ?=
 HANDLER_URL ?=
+HANDLER_ENV ?=
 CONFIG ?= config
-export ENV BASE ACCEPT HANDLER_URL CONFIG PEER
+export ENV BASE ACCEPT HANDLER_URL HANDLER_ENV CONFIG PEER
 
 CDK := node_modules/.bin/cdk
 
@@ -24,7 +25,8 @@ test: $(CDK) ## Run every test
 sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
 	@go build -o .build/sandbox ./cmd/sandbox
-	@exec env $(OFFLINE) .build/sandbox --assembly cdk.out --env "$$ENV" $${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
+	@exec env $(OFFLINE) .build/sandbox --assembly cdk.out --env "$$ENV" --handler-env "$$HANDLER_ENV" \
+		$${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
 
 diff: $(CDK) ## Compare ENV with the git ref BASE, without credentials
 	@$(OFFLINE) scripts/diff
@@ -36,7 +38,7 @@ generate: ## Rewrite the golden templates, the editor schema and the generated d
 	@$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
 
 race: ## Run the concurrency tests under the race detector, which needs a C compiler
-	@$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/lambda/portal
+	@$(OFFLINE) go test -count=1 -race -run Concurrent ./internal/sandbox ./internal/sandbox/runner ./internal/lambda/portal
 
 lint: $(CDK) ## Check the code's style, and the docs
 	go vet ./...

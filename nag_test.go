@@ -18,7 +18,8 @@ import (
 
 // suppressions are the cdk-nag rules that we depart from, each on the constructs under one path.
 var suppressions = []struct{ stack, path, rule, reason string }{
-	{"Compute", "ApiHandlerRole", "IAM5", "X-Ray's write actions have no resource to name"},
+	{"Compute", "ApiHandlerRole", "IAM5", "X-Ray's and a VPC's actions have no resource to name"},
+	{"Compute", "ApiHandlerFunction", "L1", "the runtime's version is the one that the user's code was built for"},
 	{"Compute", "PortalRole", "IAM5", "key ids are made at run time, so the grant is confined by tags instead"},
 	{"Compute", "DiscordCredentials", "SMG4", "Discord issues it, and only a person can reset it there"},
 	{"Compute", "PortalSessionKey", "SMG4", "a new value signs everyone out, so it is changed only after a leak"},
@@ -50,10 +51,11 @@ func addNag(stack awscdk.Stack) {
 		path := strings.TrimRight(*child.Node().Path(), "0123456789")
 		for _, s := range suppressions {
 			if strings.HasSuffix(path, "-"+s.stack+"/"+s.path) {
-				rules = append(
-					rules,
-					&cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + s.rule), Reason: &s.reason},
-				)
+				rule := &cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + s.rule), Reason: &s.reason}
+				if s.path == "ApiHandlerRole" {
+					rule.AppliesTo = &[]any{"Resource::*"} // so that the wildcards in a user's grants are still listed
+				}
+				rules = append(rules, rule)
 			}
 		}
 		if rules != nil {

@@ -67,14 +67,15 @@ func (e *Env) locateHandler() {
 	if e.Settings.Handler.Code == "" {
 		return
 	}
-	root := cmp.Or(ProjectRoot(e.dir), ProjectRoot("."))
-	if path := absolute(root, e.Settings.Handler.Code); path != absolute(root, names.Sample.Package()) {
+	if path := HandlerPath(e.dir, e.Settings.Handler.Code); path != HandlerPath(e.dir, names.Sample.Package()) {
 		e.HandlerPath = path
 	}
 }
 
-func absolute(root, path string) string {
+// HandlerPath makes apiHandlerCode absolute, in the project around dir or else around the working folder.
+func HandlerPath(dir, path string) string {
 	if !filepath.IsAbs(path) {
+		root := cmp.Or(ProjectRoot(dir), ProjectRoot("."))
 		path, _ = filepath.Abs(filepath.Join(root, path)) // it fails only without a working directory
 	}
 	return filepath.Clean(path)

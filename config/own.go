@@ -17,7 +17,10 @@ func (e *Env) Serves(path string) bool {
 func (e *Env) addOptionalRoute(own routing.Route) {
 	for _, theirs := range e.Routes {
 		if theirs.Backend == routing.ToHandler && theirs.Covers(routing.Route{Verb: theirs.Verb, Path: own.Path}) {
-			e.Notices = append(e.Notices, "our "+own.Name()+" is left out, because your "+theirs.Name()+" has that path")
+			e.Notices = append(
+				e.Notices,
+				"our "+own.Name()+" is left out, because your "+theirs.Name()+" has that path",
+			)
 			return
 		}
 	}

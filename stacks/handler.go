@@ -102,7 +102,7 @@ func (c Compute) handlerFor(gateway awscdk.Stack, env *config.Env) awslambda.IFu
 	if c.Handler != nil {
 		return c.Handler
 	}
-	gateway.AddDependency(c.Stack, nil)
+	gateway.AddStackDependency(c.Stack, nil)
 	return awslambda.Function_FromFunctionAttributes(gateway, jsii.String("Handler"), &awslambda.FunctionAttributes{
 		FunctionArn: &env.Settings.Handler.FunctionARN,
 		// Without this, a stack that names no account would silently add no permission.

@@ -95,7 +95,11 @@ func fixedReply(
 	}
 	method.MethodResponses = &[]*awsapigateway.MethodResponse{{StatusCode: &status, ResponseParameters: &declared}}
 
-	reply := &awsapigateway.IntegrationResponse{StatusCode: &status, ResponseParameters: &values, ContentHandling: handling}
+	reply := &awsapigateway.IntegrationResponse{
+		StatusCode:         &status,
+		ResponseParameters: &values,
+		ContentHandling:    handling,
+	}
 	if body != "" {
 		reply.ResponseTemplates = asJSON(body)
 	}

@@ -105,7 +105,8 @@ func (d *Document) checkGreedyRoutes() {
 			continue
 		}
 		for _, guarded := range d.Operations {
-			if !guarded.Route.Optional && guarded.Route.Access > greedy.Route.Access && greedy.Route.Covers(guarded.Route) {
+			if !guarded.Route.Optional && guarded.Route.Access > greedy.Route.Access &&
+				greedy.Route.Covers(guarded.Route) {
 				d.File.Errorf(greedy.line, "%s is %s, but also matches other spellings of the %s route %s", greedy.Route.Name(), greedy.Route.Access, guarded.Route.Access, guarded.Route.Name()).
 					Fixf("move the greedy route under a prefix of its own")
 				break

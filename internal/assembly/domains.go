@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"slices"
 	"strings"
 
 	"prices-api/config/names"
@@ -35,6 +36,7 @@ func (d *FrontDoor) readDomains() {
 			d.unmodelled(link.Resource, "a mapping that is not from a domain of these stacks to their stage")
 		}
 	}
+	slices.SortFunc(d.Domains, func(a, b *Domain) int { return strings.Compare(a.DomainName, b.DomainName) })
 }
 
 // HasDefaultURL reports whether the execute-api URL answers.

@@ -53,20 +53,25 @@ func TestSameInputsGiveTheSameAssemblyAndOtherLimitsANewDocument(t *testing.T) {
 func TestAGoPackageIsRebuiltWhenItChanges(t *testing.T) {
 	module := filepath.Join(t.TempDir(), "my backend")
 	fixture.Write(t, filepath.Join(module, "go.mod"), "module backend\n")
-	for _, word := range []string{"first-version", "other-version"} {
+	for architecture, machine := range map[string]elf.Machine{"arm64": elf.EM_AARCH64, "x86_64": elf.EM_X86_64} {
+		word := "version for " + architecture
 		fixture.Write(t, filepath.Join(module, "main.go"), `package main; func main() { println("`+word+`") }`)
-		dir, bootstrap := synth(t, fixture.Set("apiHandlerCode", module))
+		dir, bootstrap := synth(
+			t,
+			fixture.Set("apiHandlerCode", module),
+			fixture.Set("apiHandlerArchitecture", architecture),
+		)
 		binary, err := elf.NewFile(strings.NewReader(fixture.Read(t, bootstrap)))
 		fixture.Must(t, err)
 		fixture.Equal(
 			t,
-			"built for arm64, from this source, and not labelled as the sample",
+			"built for the architecture, from this source, and not labelled as the sample",
 			[]any{
 				binary.Machine,
 				strings.Contains(fixture.Read(t, bootstrap), word),
 				fixture.Find(t, fixture.FrontDoor(t, dir), "ApiHandlerFunction").Program(),
 			},
-			[]any{elf.EM_AARCH64, true, names.Custom},
+			[]any{machine, true, names.Custom},
 		)
 	}
 	fixture.Write(t, filepath.Join(module, "main.go"), "package main; func main() { broken }")

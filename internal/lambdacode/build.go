@@ -68,12 +68,12 @@ func (b *Build) run(envs []*config.Env) error {
 	var packages []string
 	for _, env := range envs {
 		for _, program := range env.Programs() {
-			if program != names.Custom && !slices.Contains(packages, program.Package()) {
+			if program != names.Custom && program != names.Sample && !slices.Contains(packages, program.Package()) {
 				packages = append(packages, program.Package())
 			}
 		}
 	}
-	if err := b.goBuild(".", binaries+string(filepath.Separator), packages...); err != nil {
+	if err := b.goBuild(".", names.ARM64, binaries+string(filepath.Separator), packages...); err != nil {
 		return err
 	}
 	for _, env := range envs {
@@ -87,7 +87,7 @@ func (b *Build) run(envs []*config.Env) error {
 }
 
 // goBuild pins everything that would otherwise make the binary depend on the machine or the checkout.
-func (b *Build) goBuild(dir, output string, packages ...string) error {
+func (b *Build) goBuild(dir, architecture, output string, packages ...string) error {
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", output}
 	cmd := exec.Command("go", append(args, packages...)...)
 	cmd.Dir = dir
@@ -95,7 +95,8 @@ func (b *Build) goBuild(dir, output string, packages ...string) error {
 	cmd.Env = append(
 		cmd.Environ(),
 		"GOOS=linux",
-		"GOARCH=arm64",
+		"GOARCH="+goArchitecture(architecture),
+		"GOAMD64=v1",
 		"GOARM64=v8.0",
 		"CGO_ENABLED=0",
 		"GOTMPDIR="+b.scratch,

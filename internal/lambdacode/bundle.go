@@ -17,7 +17,7 @@ func (b *Build) bundle(env *config.Env, program names.Program, binaries string) 
 	folder := filepath.Join(b.scratch, env.Names.Function(program))
 	binary := filepath.Join(binaries, string(program))
 	switch program {
-	case names.Custom:
+	case names.Custom, names.Sample:
 		return b.bundleHandler(env, folder, binaries)
 	case names.APIDocs:
 		document, err := env.PublishedDocument()
@@ -25,24 +25,6 @@ func (b *Build) bundle(env *config.Env, program names.Program, binaries string) 
 			return Bundle{}, err
 		}
 		return pack(folder, binary, document)
-	}
-	return pack(folder, binary, nil)
-}
-
-func (b *Build) bundleHandler(env *config.Env, folder, binaries string) (Bundle, error) {
-	kind, err := KindOf(env)
-	switch {
-	case err != nil:
-		return Bundle{}, err
-	case kind == PrebuiltZip:
-		return Bundle{Path: env.HandlerPath}, nil
-	case kind == PrebuiltFolder:
-		return prebuilt(env.HandlerPath, folder)
-	}
-	// It is named for its package, so that two synths at once cannot take each other's.
-	binary := filepath.Join(binaries, fmt.Sprintf("handler-%.8x", sha256.Sum256([]byte(env.HandlerPath))))
-	if err := b.goBuild(env.HandlerPath, binary, "."); err != nil {
-		return Bundle{}, err
 	}
 	return pack(folder, binary, nil)
 }
@@ -76,17 +58,4 @@ func install(path string, contents io.Reader) error {
 	}
 	_, err = io.Copy(file, contents)
 	return errors.Join(err, file.Chmod(0o755), file.Close())
-}
-
-// prebuilt uses the user's code where it is, unless its bootstrap has lost the executable bit,
-// as files do on their way through CI artifacts. Then a copy gets it back.
-func prebuilt(code, folder string) (Bundle, error) {
-	info, err := os.Stat(filepath.Join(code, names.Bootstrap))
-	if err != nil || info.Mode()&0o555 == 0o555 {
-		return Bundle{Path: code}, err
-	}
-	if err := os.CopyFS(folder, os.DirFS(code)); err != nil {
-		return Bundle{}, err
-	}
-	return Bundle{Path: folder}, os.Chmod(filepath.Join(folder, names.Bootstrap), 0o755)
 }

@@ -2,17 +2,11 @@ package lambdacode
 
 import (
 	"archive/zip"
-	"bytes"
-	"debug/elf"
-	"encoding/binary"
-	"errors"
-	"fmt"
+	"cmp"
 	"go/build"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"prices-api/config"
 	"prices-api/config/names"
@@ -29,99 +23,111 @@ const (
 	PrebuiltZip
 )
 
-// An inspection collects what may stop a handler from starting, but is not sure to.
-type inspection struct{ doubts []string }
+// KindOf says what form the code at a path has, for a runtime. It does not say whether the code can run.
+func KindOf(path, runtime string) Kind {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return PrebuiltZip
+	}
+	// Source wins over a bootstrap beside it, which could be stale.
+	if runtime == names.ProvidedRuntime && goPackageName(path) == "main" {
+		return GoPackage
+	}
+	return PrebuiltFolder
+}
+
+// goPackageName is "" for a folder with no Go in it.
+func goPackageName(folder string) string {
+	target := build.Default
+	target.GOOS = "linux"
+	pkg, _ := target.ImportDir(folder, 0)
+	return pkg.Name
+}
+
+// A fault is why Lambda could not run a handler. Its text follows "but".
+type fault struct {
+	field string // apiHandlerCode if empty
+	text  string
+	fix   string
+}
 
 // Check refuses a handler that Lambda could not run. It is a config.Check.
 func Check(env *config.Env, file *yamlfile.File) {
-	if env.HandlerPath == "" {
-		return
+	handler := env.Settings.Handler
+	for _, field := range []string{"apiHandlerCode", "apiHandlerRuntime", "apiHandlerEntry", "apiHandlerArchitecture"} {
+		if file.ProblemWith(field) != nil {
+			return
+		}
 	}
-	var found inspection
-	if _, fix, err := found.inspect(env.HandlerPath); err != nil {
-		file.FieldErrorf("apiHandlerCode", "is %s, but %v", yamlfile.Quote(env.Settings.Handler.Code), err).Fix = fix
+	var found *fault
+	switch {
+	case env.HandlerPath != "":
+		found = inspect(env)
+	case handler.IsManaged():
+		found = &fault{
+			text: "the sample is Go, and apiHandlerRuntime is " + handler.Runtime,
+			fix:  "name the folder or zip that holds your own code",
+		}
 	}
-	for _, doubt := range found.doubts {
-		env.Notices = append(env.Notices, env.Name+": "+doubt)
+	if found != nil {
+		field := cmp.Or(found.field, "apiHandlerCode")
+		file.FieldErrorf(field, "is %s, but %s", yamlfile.Quote(file.Root.Get(field).String()), found.text).Fix = found.fix
 	}
 }
 
-// KindOf says what form the user's own handler comes in.
-func KindOf(env *config.Env) (Kind, error) {
-	kind, _, err := new(inspection).inspect(env.HandlerPath)
-	return kind, err
+func inspect(env *config.Env) *fault {
+	path, handler := env.HandlerPath, env.Settings.Handler
+	if _, err := os.Stat(path); err != nil {
+		return &fault{
+			text: yamlfile.Quote(path) + " does not exist",
+			fix:  "build it first, or correct the path; it is relative to the folder of cdk.json",
+		}
+	}
+	switch KindOf(path, handler.Runtime) {
+	case GoPackage:
+		return nil
+	case PrebuiltZip:
+		return inspectZip(env)
+	}
+	if config.ProjectRoot(path) == path {
+		return &fault{
+			text: "that is the whole CDK project, and all of it would be uploaded",
+			fix:  "name a folder that holds only the handler's code",
+		}
+	}
+	if name := goPackageName(path); name != "" && !handler.IsManaged() && !holds(os.DirFS(path), names.Bootstrap) {
+		return &fault{text: "that is package " + name + ", not main", fix: "name the package that holds func main"}
+	}
+	return inspectFiles(env, os.DirFS(path))
 }
 
-const bootstrapFix = "build for Linux on arm64, with an executable called bootstrap at the top of the folder or zip"
-
-func (i *inspection) inspect(path string) (kind Kind, fix string, err error) {
-	info, err := os.Stat(path)
+func inspectZip(env *config.Env) *fault {
+	const fix = "name a folder, or a file that ends in .zip"
+	archive, err := zip.OpenReader(env.HandlerPath)
 	if err != nil {
-		return kind, "build it first, or correct the path; it is relative to the folder of cdk.json", fmt.Errorf(
-			"%s does not exist",
-			yamlfile.Quote(path),
-		)
-	}
-	if !info.IsDir() {
-		return PrebuiltZip, bootstrapFix, i.inspectZip(path)
-	}
-	// Source wins over a bootstrap beside it, which could be stale.
-	target := build.Default
-	target.GOOS, target.GOARCH = "linux", "arm64"
-	_, noBootstrap := os.Stat(filepath.Join(path, names.Bootstrap))
-	switch pkg, _ := target.ImportDir(path, 0); {
-	case pkg.IsCommand():
-		return GoPackage, "", nil
-	case pkg.Name != "" && noBootstrap != nil:
-		return kind, "name the package that holds func main", fmt.Errorf("that is package %s, not main", pkg.Name)
-	}
-	return PrebuiltFolder, bootstrapFix, i.inspectBootstrap(os.DirFS(path))
-}
-
-func (i *inspection) inspectZip(path string) error {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return errors.New("that is neither a folder nor a zip")
+		return &fault{text: "that is neither a folder nor a zip", fix: fix}
 	}
 	defer archive.Close()
-	if filepath.Ext(path) != ".zip" {
-		return errors.New("its name does not end in .zip")
+	if extension := filepath.Ext(env.HandlerPath); extension != ".zip" && extension != ".jar" {
+		return &fault{text: "its name does not end in .zip", fix: fix}
 	}
 	const madeOnUnix = 3
 	for _, file := range archive.File {
-		if file.Name == names.Bootstrap && file.CreatorVersion>>8 == madeOnUnix && file.Mode()&0o111 == 0 {
-			return errors.New("its bootstrap is not executable")
+		starts := file.Name == names.Bootstrap && !env.Settings.Handler.IsManaged()
+		if starts && file.CreatorVersion>>8 == madeOnUnix && file.Mode()&0o111 == 0 {
+			return &fault{text: "its bootstrap is not executable", fix: "run chmod +x on it before you zip it"}
 		}
 	}
-	return i.inspectBootstrap(archive)
+	return inspectFiles(env, archive)
 }
 
-// foreignMagic begins the executables of Windows and macOS.
-var foreignMagic = []string{"MZ", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+func inspectFiles(env *config.Env, code fs.FS) *fault {
+	if env.Settings.Handler.IsManaged() {
+		return inspectEntry(env.Settings.Handler, code)
+	}
+	return inspectBootstrap(env, code)
+}
 
-func (i *inspection) inspectBootstrap(code fs.FS) error {
-	file, err := code.Open(names.Bootstrap)
-	if err != nil {
-		return errors.New("it holds no bootstrap")
-	}
-	defer file.Close()
-	const machineOffset = 18
-	head, err := io.ReadAll(io.LimitReader(file, machineOffset+2))
-	begins := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
-	switch {
-	case err != nil || len(head) == 0:
-		return errors.New("its bootstrap is empty or cannot be read")
-	case begins(elf.ELFMAG) && len(head) > machineOffset+1:
-		if machine := elf.Machine(binary.LittleEndian.Uint16(head[machineOffset:])); machine != elf.EM_AARCH64 {
-			return fmt.Errorf("its bootstrap is built for the architecture %v, not arm64", machine)
-		}
-	case slices.ContainsFunc(foreignMagic, begins):
-		return errors.New("its bootstrap is built for Windows or macOS, not Linux on arm64")
-	case !begins("#!"):
-		i.doubts = append(
-			i.doubts,
-			"the handler's bootstrap is neither a Linux binary nor a #! script, so Lambda may not start it",
-		)
-	}
-	return nil
+func holds(code fs.FS, name string) bool {
+	info, err := fs.Stat(code, name)
+	return err == nil && !info.IsDir()
 }

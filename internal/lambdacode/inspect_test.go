@@ -46,8 +46,8 @@ func TestHandlerKinds(t *testing.T) {
 		"zip":           {zipWith(t, "bootstrap", arm64, 0o755), lambdacode.PrebuiltZip},
 	} {
 		t.Run(name, func(t *testing.T) {
-			kind, err := lambdacode.KindOf(fixture.Env(t, fixture.Set("apiHandlerCode", c.code)))
-			fixture.Must(t, err)
+			env := fixture.Env(t, fixture.Set("apiHandlerCode", c.code))
+			kind := lambdacode.KindOf(env.HandlerPath, env.Settings.Handler.Runtime)
 			fixture.Equal(t, "kind", kind, c.want)
 		})
 	}
@@ -73,4 +73,48 @@ func TestHandlersThatCannotRun(t *testing.T) {
 			want,
 		)
 	}
+}
+
+func TestAManagedRuntimeNeedsItsEntryFile(t *testing.T) {
+	for name, c := range map[string]struct{ runtime, entry, file, want string }{
+		"node":                    {"nodejs24.x", "index.handler", "index.mjs", ""},
+		"node in a folder":        {"nodejs24.x", "./dist/v1.2/app.api.handler", "dist/v1.2/app.cjs", ""},
+		"node, not compiled":      {"nodejs24.x", "index.handler", "index.ts", "holds no index.js"},
+		"node, with no function":  {"nodejs24.x", "index", "index.js", "write it like index.handler"},
+		"node, outside the code":  {"nodejs24.x", "../index.handler", "index.js", "holds no ../index.js"},
+		"python":                  {"python3.13", "app.main.handler", "app/main.py", ""},
+		"python package":          {"python3.13", "app.handler", "app/__init__.py", ""},
+		"python, one folder down": {"python3.13", "main.handler", "dist/main.py", "holds no main.py"},
+		"ruby":                    {"ruby3.4", "main.Api::Handler.call", "main.rb", ""},
+		"java":                    {"java21", "acme.Api::handle", "acme/Api.class", ""},
+		"java in no jar":          {"java21", "acme.Api", "lib/broken.jar", "holds no acme/Api.class"},
+		"dotnet":                  {"dotnet10", "Acme.Api::Acme.Api.Function::Handle", "Acme.Api.dll", ""},
+	} {
+		for form, code := range map[string]string{"folder": folderWith(t, c.file, "x"), "zip": zipWith(t, c.file, "x", 0o644)} {
+			t.Run(name+"/"+form, func(t *testing.T) {
+				refusal := fixture.Refusal(t,
+					fixture.Set("apiHandlerCode", code),
+					fixture.Set("apiHandlerRuntime", c.runtime),
+					fixture.Set("apiHandlerEntry", c.entry),
+				)
+				fixture.Equal(t, "passes: "+refusal, refusal == "", c.want == "")
+				fixture.Contains(t, refusal, c.want)
+			})
+		}
+	}
+}
+
+func TestABootstrapMustMatchTheArchitecture(t *testing.T) {
+	intel := fixture.Set("apiHandlerArchitecture", "x86_64")
+	code := func(bootstrap string) fixture.Edit {
+		return fixture.Set("apiHandlerCode", folderWith(t, "bootstrap", bootstrap))
+	}
+	fixture.Equal(t, "refusal", fixture.Refusal(t, intel, code(amd64)), "")
+	fixture.Contains(t, fixture.Refusal(t, intel, code(arm64)), "EM_AARCH64, not x86_64")
+}
+
+func TestAManagedRuntimeNeedsCodeOfItsOwn(t *testing.T) {
+	runtime, entry := fixture.Set("apiHandlerRuntime", "nodejs24.x"), fixture.Set("apiHandlerEntry", "a.b")
+	fixture.Contains(t, fixture.Refusal(t, runtime, entry), "the sample is Go")
+	fixture.Contains(t, fixture.Refusal(t, runtime, entry, fixture.Set("apiHandlerCode", ".")), "the whole CDK project")
 }

@@ -51,7 +51,11 @@ func TestBytesPassOnlyForBinaryMediaTypes(t *testing.T) {
 				w.Header().Set("Whole", fmt.Sprint(string(body) == pngBytes))
 				_, _ = io.WriteString(w, pngBytes)
 			}, binaryTypes(c.types))
-			request, err := http.NewRequest(http.MethodPost, s.Access.URL+"/v1/prices/batch", strings.NewReader(pngBytes))
+			request, err := http.NewRequest(
+				http.MethodPost,
+				s.Access.URL+"/v1/prices/batch",
+				strings.NewReader(pngBytes),
+			)
 			fixture.Must(t, err)
 			request.Header.Set(names.KeyHeader, s.Access.APIKey)
 			request.Header.Set("Content-Type", "image/png")
@@ -88,7 +92,11 @@ func TestLargeRepliesAreCompressedForThoseWhoAsk(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			text := strings.Repeat("a", c.size)
-			got := s.Call(assets+"?search="+text, key(s.Access.APIKey), sandboxtest.Header{"Accept-Encoding", c.accepts})
+			got := s.Call(
+				assets+"?search="+text,
+				key(s.Access.APIKey),
+				sandboxtest.Header{"Accept-Encoding", c.accepts},
+			)
 			fixture.Equal(t, "coding", got.Header.Get("Content-Encoding"), c.coding)
 			fixture.Equal(t, "as it was written", got.Body == text, c.coding == "")
 			if c.coding == "gzip" {

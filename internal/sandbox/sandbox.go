@@ -24,8 +24,9 @@ import (
 // Options says what to run, and where.
 type Options struct {
 	Assembly, Env string
-	Listen        string // a loopback address; any free port if empty
-	HandlerURL    string // a backend for the user's routes, in place of the sample
+	Listen        string            // a loopback address; any free port if empty
+	HandlerURL    string            // a backend for the user's routes, in place of the handler
+	HandlerEnv    map[string]string // variables for the handler, on top of the template's
 	Log           io.Writer
 	// NoDiscord leaves the Discord secret empty, as it is after a first deploy.
 	NoDiscord bool
@@ -47,14 +48,15 @@ type Sandbox struct {
 	Clock  Clock
 	Faults faults.Injector
 
-	signInURL string
-	listeners []net.Listener
-	servers   []*http.Server
+	handlerEnv map[string]string
+	signInURL  string
+	listeners  []net.Listener
+	servers    []*http.Server
 }
 
 // Start returns once the sandbox is serving.
 func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
-	s := &Sandbox{}
+	s := &Sandbox{handlerEnv: options.HandlerEnv}
 	if s.Door, err = readFrontDoor(options); err != nil {
 		return nil, err
 	}

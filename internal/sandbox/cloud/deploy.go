@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
@@ -27,7 +26,7 @@ func (c *Cloud) Deploy(ctx context.Context, door *assembly.FrontDoor, origin str
 	cfg := c.Config(c.emulator.URL, "cloudformation")
 	ctx = context.WithoutCancel(ctx) // undoing must work after Ctrl-C
 	return cmp.Or(
-		c.deployKeys(door), c.deploySecrets(ctx, cfg, door, filled), c.deployParameters(ctx, cfg, door, origin),
+		c.deployKeys(door), c.deploySecrets(ctx, door, filled), c.deployParameters(ctx, cfg, door, origin),
 		c.deployTables(ctx, cfg, door), c.recordStacks(ctx, cfg, door))
 }
 
@@ -77,13 +76,7 @@ func (c *Cloud) deployKeys(door *assembly.FrontDoor) error {
 	return nil
 }
 
-func (c *Cloud) deploySecrets(
-	ctx context.Context,
-	cfg aws.Config,
-	door *assembly.FrontDoor,
-	filled map[string]string,
-) error {
-	client := secretsmanager.NewFromConfig(cfg)
+func (c *Cloud) deploySecrets(ctx context.Context, door *assembly.FrontDoor, filled map[string]string) error {
 	for name, secret := range door.Secrets {
 		value := cmp.Or(secret.SecretString, filled[name])
 		if generate := secret.GenerateSecretString; generate != nil {
@@ -97,20 +90,9 @@ func (c *Cloud) deploySecrets(
 		if value == "" {
 			continue // on AWS, too, reading an empty secret finds nothing
 		}
-		if _, err := client.CreateSecret(
-			ctx,
-			&secretsmanager.CreateSecretInput{Name: &name, SecretString: &value},
-		); err != nil {
+		if err := c.AddSecret(ctx, name, value); err != nil {
 			return err
 		}
-		c.secrets[name] = value
-		c.undo = append(c.undo, func() error {
-			_, err := client.DeleteSecret(
-				ctx,
-				&secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: aws.Bool(true)},
-			)
-			return err
-		})
 	}
 	return nil
 }

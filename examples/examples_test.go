@@ -1,0 +1,123 @@
+package examples_test
+
+import (
+	"compress/gzip"
+	"crypto/hmac"
+	"crypto/sha256"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"prices-api/internal/ctl"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+// An example has been taken as far as a running sandbox, as its user would take it.
+type example struct {
+	*sandboxtest.Sandbox
+	t *testing.T
+}
+
+func pricesctl(t *testing.T, config string, args ...string) string {
+	t.Helper()
+	var output strings.Builder
+	terminal := ctl.Terminal{In: strings.NewReader(""), Out: &output, Err: &output, Now: time.Now}
+	if code := ctl.Run(t.Context(), terminal, append(args, "--config", config, "--env", "production")); code != 0 {
+		t.Fatalf("pricesctl %s: exit %d\n%s", args, code, &output)
+	}
+	return output.String()
+}
+
+func deploy(t *testing.T, name, product string) example {
+	config, out := filepath.Join(fixture.Root(), "examples", name, "config"), t.TempDir()
+	fixture.Contains(t, pricesctl(t, config, "check"), "production: ok")
+	if output, err := fixture.App(t, config, out).CombinedOutput(); err != nil {
+		t.Fatalf("synth: %v\n%s", err, output)
+	}
+	templates, err := filepath.Glob(filepath.Join(out, "*.template.json"))
+	fixture.Must(t, err)
+	for _, template := range templates {
+		fixture.Contains(t, fixture.Read(t, template), product+"-production-")
+		fixture.Lacks(t, strings.ToLower(fixture.Read(t, template)), "prices-", "prices/", "prices api", "prices:env")
+	}
+	t.Run("cfn-lint", func(t *testing.T) {
+		args := append([]string{"--ignore-checks", "W3005", "--template"}, templates...)
+		if output, err := exec.CommandContext(t.Context(), fixture.Tool(t, "cfn-lint"), args...).
+			CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+	})
+
+	e := example{Sandbox: sandboxtest.Start(t, out), t: t}
+	fixture.Lacks(t, pricesctl(t, config, "impact", "deployed", out), "Could not tell", "first")
+	fixture.Lacks(t, pricesctl(t, config, "smoke", "--wait", "0s"), "FAILED")
+	e.StopMidMonth()
+	return e
+}
+
+// onDomain sends a keyed request with the example's domain as its Host.
+func (e example) onDomain(verb, path, body string, headers ...sandboxtest.Header) sandboxtest.Reply {
+	url := strings.TrimSuffix(e.Access.URL, "/production") + path
+	request, err := http.NewRequestWithContext(e.t.Context(), verb, url, strings.NewReader(body))
+	fixture.Must(e.t, err)
+	request.Host = e.Door.Domains[0].DomainName
+	for _, header := range append(headers, sandboxtest.Key(e.Access.APIKey)) {
+		request.Header.Set(header[0], header[1])
+	}
+	return sandboxtest.Send(e.t, &http.Client{Transport: &http.Transport{DisableCompression: true}}, request)
+}
+
+func TestExpress(t *testing.T) {
+	if _, err := os.Stat("express/backend/node_modules"); err != nil {
+		fixture.Lacking(t, "examples/express/backend/node_modules")
+	}
+	e := deploy(t, "express", "weather")
+	fixture.Equal(t, "picture", e.onDomain("GET", "/v1/radar", "").Body, fixture.Read(t, "express/backend/radar.png"))
+
+	// The route is cached, so each of these could get the reply to the one before.
+	const forecast = "/v1/forecasts/Oslo"
+	zipped := e.onDomain("GET", forecast, "", sandboxtest.Header{"Accept-Encoding", "gzip"})
+	plain := e.onDomain("GET", forecast, "")
+	fromPage := e.onDomain("GET", forecast, "", sandboxtest.Header{"Origin", "https://app.example.com"})
+
+	fixture.Contains(t, plain.Body, `"city":"Oslo"`)
+	fixture.Equal(t, "CORS", fromPage.Header.Get("Access-Control-Allow-Origin"), "https://app.example.com")
+	reader, err := gzip.NewReader(strings.NewReader(zipped.Body))
+	fixture.Must(t, err)
+	unzipped, err := io.ReadAll(reader)
+	fixture.Must(t, err)
+	fixture.Equal(t, "compressed", string(unzipped), plain.Body)
+}
+
+// usePythonWithBoto3 puts one first on the PATH.
+func usePythonWithBoto3(t *testing.T) {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if exec.CommandContext(t.Context(), filepath.Join(dir, "python3"), "-c", "import boto3").Run() == nil {
+			t.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH"))
+			return
+		}
+	}
+	fixture.Lacking(t, "python3 with boto3")
+}
+
+func TestPython(t *testing.T) {
+	usePythonWithBoto3(t)
+	e := deploy(t, "python", "notary")
+	const document, secretInTheSandbox = "\x00\xff not text", "sandbox"
+	want := hmac.New(sha256.New, []byte(secretInTheSandbox))
+	want.Write([]byte(document))
+	reply := e.onDomain(
+		"POST",
+		"/v1/signatures",
+		document,
+		sandboxtest.Header{"Content-Type", "application/octet-stream"},
+	)
+	fixture.Equal(t, "signature", []byte(reply.Body), want.Sum(nil))
+	fixture.Equal(t, "portal", e.onDomain("GET", "/portal", "").Outcome(), "404 not_found")
+}
