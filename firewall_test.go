@@ -12,28 +12,29 @@ import (
 
 func TestAddressLimit(t *testing.T) {
 	s := production(t)
-	rule := s.Firewall.Rules[0]
+	rule := s.Firewall.Rules[1]
 	rate, refusal := rule.Statement.RateBasedStatement, rule.Action.Block.CustomResponse
 	fixture.Equal(t, "rate", fmt.Sprint(rate.Limit, rate.EvaluationWindowSec, " ", rate.AggregateKeyType), "300 60 IP")
 	fixture.Equal(t, "status", refusal.ResponseCode, 429)
-	fixture.Contains(
-		t,
-		fmt.Sprint(refusal.ResponseHeaders),
-		"{Retry-After 60}",
-		"{Access-Control-Allow-Origin *}",
-		"{Access-Control-Expose-Headers Retry-After}",
-	)
-	fixture.Contains(
-		t,
-		s.Firewall.CustomResponseBodies[refusal.CustomResponseBodyKey].Content,
-		`{"code":"address_limited","message":"`,
-	)
+	fixture.Contains(t, fmt.Sprint(refusal.ResponseHeaders),
+		"{Retry-After 60}", "{Access-Control-Allow-Origin *}", "{Access-Control-Expose-Headers Retry-After}")
+	body := s.Firewall.CustomResponseBodies[refusal.CustomResponseBodyKey].Content
+	fixture.Contains(t, body, `{"code":"address_limited","message":"`)
 	fixture.Contains(t, fmt.Sprint(fixture.Find(t, s.FrontDoor, "FirewallAssociation").DependsOn), s.Stage.Resource.ID)
+}
 
-	fixture.Contains(t, s.resolved(t, "AWS::WAFv2::WebACL"), `{"NotStatement":{"Statement":{"ByteMatchStatement":{`+
+func TestTheFirewallHoldsADigestOfTheTokenAndNotTheToken(t *testing.T) {
+	s := production(t)
+	acl := s.resolved(t, "AWS::WAFv2::WebACL")
+	fixture.Contains(t, acl, `{"NotStatement":{"Statement":{"ByteMatchStatement":{`+
 		`"FieldToMatch":{"SingleHeader":{"Name":"x-internal-token"}},"PositionalConstraint":"EXACTLY",`+
-		`"SearchString":"{{resolve:secretsmanager:prices/production/internal-token/v1:SecretString:::}}",`+
-		`"TextTransformations":[{"Priority":0,"Type":"NONE"}]}}}}`)
+		`"SearchStringBase64":"{{digest:prices/production/internal-token/v1}}",`+
+		`"TextTransformations":[{"Priority":0,"Type":"MD5"}]}}}}`)
+	fixture.Lacks(t, acl, "resolve:secretsmanager:prices/production/internal-token")
+
+	digests := fixture.Find(t, s.FrontDoor, "InternalTokenDigests")
+	fixture.Contains(t, fmt.Sprint(digests.DependsOn), "InternalTokenV1")
+	fixture.Contains(t, s.resolved(t, digests.ID), `:function:prices-production-authorizer"`)
 }
 
 func TestWhichRuleCountsARequest(t *testing.T) {
@@ -64,22 +65,23 @@ func TestWhichRuleCountsARequest(t *testing.T) {
 		{"GET /v1/some-public-page", key, marked, "[300]"},
 		{"GET /v1//some-public-page/", key, marked, "[300]"},
 	} {
-		verb, path, _ := strings.Cut(c.request, " ")
-		var limits []int
-		for _, check := range checks {
-			if check.Applies(
-				&waf.Request{Verb: verb, Path: "/production" + path, Header: http.Header{c.header: {c.value}}},
-			) {
-				limits = append(limits, check.Limit)
+		t.Run(fmt.Sprint(c.request, " with ", c.value), func(t *testing.T) {
+			verb, path, _ := strings.Cut(c.request, " ")
+			request := &waf.Request{Verb: verb, Path: "/production" + path, Header: http.Header{c.header: {c.value}}}
+			var limits []int
+			for _, check := range checks {
+				if check.Applies(request) {
+					limits = append(limits, check.Limit)
+				}
 			}
-		}
-		fixture.Equal(t, fmt.Sprint(c), fmt.Sprint(limits), c.limits)
+			fixture.Equal(t, "limits", fmt.Sprint(limits), c.limits)
+		})
 	}
 }
 
 func TestFirewallAndAuthorizerAreOptional(t *testing.T) {
 	s := production(t, everythingOff...)
-	fixture.Lacks(t, s.text(t, s.gateway), "AWS::WAFv2", "AWS::ApiGateway::Authorizer", "address_limited")
+	fixture.Lacks(t, s.text(t, s.gateway), "AWS::WAFv2", "AWS::ApiGateway::Authorizer", "address_limited", "Digests")
 }
 
 func TestFirewallAndAuthorizerAcceptTheSameTokens(t *testing.T) {
@@ -110,13 +112,8 @@ func TestNoSecretCanBeSeen(t *testing.T) {
 		fixture.Equal(t, name+" is generated", secret.GenerateSecretString != nil, name != "prices/production/discord")
 	}
 	fixture.Lacks(t, s.text(t, s.compute), "{{resolve:")
-	fixture.Lacks(
-		t,
-		s.text(t, s.gateway),
-		`"SampledRequestsEnabled": true`,
-		`"DataTraceEnabled": true`,
-		"LoggingConfiguration",
-	)
+	fixture.Lacks(t, s.text(t, s.gateway),
+		`"SampledRequestsEnabled": true`, `"DataTraceEnabled": true`, "LoggingConfiguration")
 	for _, resource := range s.Env.Resources() {
 		if resource.Type != "AWS::WAFv2::WebACL" {
 			fixture.Lacks(t, fmt.Sprint(resource.Properties), "{{resolve:")

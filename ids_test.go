@@ -22,6 +22,8 @@ var pinnedIDs = []struct{ id, reason string }{
 	{"ApiCloudWatchRole73EC6FC4", "every API in the account and region logs through it"},
 	{"InternalTokenV1", "a new secret is a new token, and our services hold the old one"},
 	{"ManualKeyMarker", "issued manual keys begin with its value"},
+	{"Heldipv4", "its name can exist only once, and it lists the addresses on hold"},
+	{"Heldipv6", "its name can exist only once, and it lists the addresses on hold"},
 	{"Firewall", "the web ACL's name can exist only once"},
 	{"ApiHandlerFunction9E589C02", "its name can exist only once, and ApiGateway imports its export"},
 	{"ApiHandlerRole7074C5BF", "operators attach their backend's own grants to it"},

@@ -114,6 +114,6 @@ func TestHandler(t *testing.T) {
 
 func TestComputeNeverRefersToTheGateway(t *testing.T) {
 	s := production(t, everythingOn...)
-	fixture.Lacks(t, s.text(t, s.compute), "Fn::ImportValue", "Fn::GetStackOutput", s.config.Names.GatewayStack())
+	fixture.Lacks(t, s.text(t, s.compute), "Fn::ImportValue", "Fn::GetStackOutput")
 	fixture.Equal(t, "dependencies", len(*s.compute.Dependencies()), 0)
 }

@@ -16,31 +16,52 @@ func TestAccessLogNamesKeysByID(t *testing.T) {
 	fixture.Lacks(t, format, `identity.apiKey"`, "$context.path", "userAgent")
 }
 
-func TestEveryMethodStatesEverySetting(t *testing.T) {
-	for _, s := range []synthesis{production(t), production(t, everythingOff...), production(t, everythingOn...)} {
-		entries := s.Stage.Resource.Properties["MethodSettings"].([]any)
-		fixture.Equal(t, "entries, with the stage's own", len(entries), len(s.Methods)+1)
-		throttle, _ := s.Stage.Default().Throttle()
-		fixture.Equal(t, "stage default", throttle, limits.Throttle{Rate: 200, Burst: 400})
-		for _, entry := range entries[1:] {
-			fixture.Equal(
-				t,
-				"stated",
-				slices.Sorted(maps.Keys(entry.(object))),
-				strings.Fields(`CacheDataEncrypted CacheTtlInSeconds CachingEnabled
-				DataTraceEnabled HttpMethod LoggingLevel MetricsEnabled ResourcePath ThrottlingBurstLimit ThrottlingRateLimit`),
-			)
-		}
-		for _, m := range s.Methods {
-			fixture.Equal(t, m.Name()+" has its own entry", m.Setting.HTTPMethod, m.HTTPMethod)
-			fixture.Equal(
-				t,
-				m.Name()+" caches without a cache",
-				m.Setting.CachingEnabled && !s.config.Settings.CacheEnabled,
-				false,
-			)
-		}
+func TestEveryMethodStatesItsThrottleAndNoDefault(t *testing.T) {
+	for name, edits := range map[string][]fixture.Edit{"shipped": nil, "off": everythingOff, "on": everythingOn} {
+		t.Run(name, func(t *testing.T) {
+			s := production(t, edits...)
+			entries := s.Stage.Resource.Properties["MethodSettings"].([]any)
+			fixture.Equal(t, "entries, with the stage's own", len(entries), len(s.Methods)+1)
+			throttle, _ := s.Stage.Default().Throttle()
+			fixture.Equal(t, "stage default", throttle, limits.Throttle{Rate: 200, Burst: 400})
+			fixture.Equal(t, "execution logs", s.Stage.Default().LoggingLevel, "OFF")
+
+			for _, entry := range entries[1:] {
+				want := strings.Fields(
+					"CachingEnabled HttpMethod ResourcePath ThrottlingBurstLimit ThrottlingRateLimit",
+				)
+				if entry.(object)["CachingEnabled"] == true {
+					want = append(want, "CacheDataEncrypted", "CacheTtlInSeconds")
+				}
+				if s.config.Settings.MethodMetricsEnabled {
+					want = append(want, "MetricsEnabled")
+				}
+				slices.Sort(want)
+				fixture.Equal(t, "stated", slices.Sorted(maps.Keys(entry.(object))), want)
+			}
+			for _, m := range s.Methods {
+				fixture.Equal(t, m.Name()+" has its own entry", m.Setting.HTTPMethod, m.HTTPMethod)
+				cachesInVain := m.Setting.CachingEnabled && !s.config.Settings.CacheEnabled
+				fixture.Equal(t, m.Name()+" caches without a cache", cachesInVain, false)
+			}
+		})
 	}
+}
+
+func TestUpkeepHearsOfEachUpdateAndMayRedeploy(t *testing.T) {
+	s := production(t)
+	const stack = "arn:aws:cloudformation:eu-central-1:000000000000:stack/Prices-production-ApiGateway/"
+	fixture.Contains(t, s.resolved(t, "AfterDeploy"),
+		`"stack-id":[{"prefix":"`+stack+`"}]`,
+		`"status-details":{"status":["UPDATE_COMPLETE","UPDATE_ROLLBACK_COMPLETE"]}`,
+		"function:prices-production-upkeep")
+	fixture.Contains(
+		t,
+		s.resolved(t, "UpkeepRoleDefaultPolicy"),
+		stack+"*",
+		"parameter/prices/production/api-gateway-id",
+	)
+	fixture.Contains(t, s.resolved(t, "UpkeepGatewayPolicy"), "::/restapis/"+s.Stage.RestAPIID+"/deployments")
 }
 
 func TestRouteOverridesReachTheMethodAndItsPreflight(t *testing.T) {

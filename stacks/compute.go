@@ -28,5 +28,7 @@ func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundl
 	table := addCustomerTable(stack, env)
 	addPortal(stack, env, code, table)
 	upkeep := addUpkeep(stack, env, code, table)
+	addHeldAddresses(stack, env)
+	addRedeployRule(stack, env, upkeep)
 	return Compute{Stack: stack, Handler: handler, Upkeep: upkeep}
 }

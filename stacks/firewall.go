@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"net/http"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awswafv2"
@@ -18,34 +20,38 @@ func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi,
 		return nil
 	}
 	var tokens []statement
-	for _, token := range s.tokens {
-		tokens = append(tokens, match(header(names.TokenHeader), exactly, token))
+	for _, digest := range s.tokenDigests {
+		tokens = append(tokens, matchDigest(names.TokenHeader, digest))
 	}
-	external := not(anyOf(tokens...))
+	internal := anyOf(tokens...)
+	external := not(internal)
 
-	rules := []any{rateRule(env, 0, "address-limit", env.Settings.AddressLimit, external)}
-	if keyed := onKeyedRoute(env); keyed != nil {
+	var rules firewallRules
+	rules.add(names.HoldRule, allOf(external, fromHeldAddress(env)), refuse(limits.AddressBlocked))
+
+	limited := refuse(env.AddressRefusal())
+	if keyed := onKeyedRoute(env); keyed == nil {
+		rules.add(names.AddressRule, over(env.Settings.AddressLimit, external), limited)
+	} else {
 		// Every paying customer knows the marker, so it earns a higher limit and never an exemption.
 		manualTier := allOf(match(header(names.KeyHeader), startsWith, s.marker), keyed)
-		rules = []any{
-			rateRule(env, 0, "address-limit", env.Settings.AddressLimit, allOf(external, not(manualTier))),
-			rateRule(env, 1, "manual-tier-address-limit", env.Settings.ManualAddressLimit, allOf(external, manualTier)),
-		}
+		rules.add(names.AddressRule, over(env.Settings.AddressLimit, allOf(external, not(manualTier))), limited)
+		rules.add(names.ManualTierRule, over(env.Settings.ManualAddressLimit, allOf(external, manualTier)), limited)
 	}
 
-	refusal := env.AddressRefusal()
+	// One call shows whether WAF knows a token. It comes last, so that guesses are counted like any request.
+	asked := match(header(names.TokenCheckHeader), exactly, names.TokenCheckValue)
+	rules.add(names.TokenCheckRule, allOf(asked, internal), confirmToken())
+
 	acl := awswafv2.NewCfnWebACL(stack, jsii.String("Firewall"), &awswafv2.CfnWebACLProps{
-		Name:          jsii.String(firewallName(env)),
-		Scope:         jsii.String("REGIONAL"),
-		DefaultAction: &awswafv2.CfnWebACL_DefaultActionProperty{Allow: &awswafv2.CfnWebACL_AllowActionProperty{}},
-		Rules:         &rules,
-		CustomResponseBodies: &map[string]any{
-			refusal.Code: &awswafv2.CfnWebACL_CustomResponseBodyProperty{
-				ContentType: jsii.String("APPLICATION_JSON"),
-				Content:     jsii.String(refusal.Body()),
-			},
+		Name:  jsii.String(firewallName(env)),
+		Scope: jsii.String("REGIONAL"),
+		DefaultAction: &awswafv2.CfnWebACL_DefaultActionProperty{
+			Allow: &awswafv2.CfnWebACL_AllowActionProperty{},
 		},
-		VisibilityConfig: metricsOnly(firewallName(env)),
+		Rules:                []any(rules),
+		CustomResponseBodies: responseBodies(env.AddressRefusal(), limits.AddressBlocked),
+		VisibilityConfig:     metricsOnly(firewallName(env)),
 	})
 	awswafv2.NewCfnWebACLAssociation(stack, jsii.String("FirewallAssociation"), &awswafv2.CfnWebACLAssociationProps{
 		WebAclArn:   acl.AttrArn(),
@@ -56,32 +62,66 @@ func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi,
 
 func firewallName(env *config.Env) string { return env.Names.Resource("firewall") }
 
-func rateRule(env *config.Env, priority int, name string, limit int, scope statement) *awswafv2.CfnWebACL_RuleProperty {
-	refusal := env.AddressRefusal()
+// firewallRules run in the order that they are added.
+type firewallRules []any
+
+// A firewallReply is what the firewall answers in the gateway's place.
+type firewallReply = *awswafv2.CfnWebACL_CustomResponseProperty
+
+func (rules *firewallRules) add(name string, when statement, reply firewallReply) {
+	*rules = append(*rules, &awswafv2.CfnWebACL_RuleProperty{
+		Name:      &name,
+		Priority:  jsii.Number(len(*rules)),
+		Statement: when,
+		Action: &awswafv2.CfnWebACL_RuleActionProperty{
+			Block: &awswafv2.CfnWebACL_BlockActionProperty{CustomResponse: reply},
+		},
+		VisibilityConfig: metricsOnly(name),
+	})
+}
+
+// over matches an address that sends more than limit requests within scope in a minute.
+func over(limit int, scope statement) statement {
+	return &awswafv2.CfnWebACL_StatementProperty{RateBasedStatement: &awswafv2.CfnWebACL_RateBasedStatementProperty{
+		Limit:               jsii.Number(limit),
+		EvaluationWindowSec: jsii.Number(limits.AddressWindowSeconds),
+		AggregateKeyType:    jsii.String("IP"), // not X-Forwarded-For, which the caller writes
+		ScopeDownStatement:  scope,
+	}}
+}
+
+func refuse(refusal limits.Refusal) firewallReply {
 	var headers []any
 	for _, h := range refusal.Headers() {
 		headers = append(headers, &awswafv2.CfnWebACL_CustomHTTPHeaderProperty{Name: &h.Name, Value: &h.Value})
 	}
-	return &awswafv2.CfnWebACL_RuleProperty{
-		Name:     &name,
-		Priority: jsii.Number(priority),
-		Statement: &awswafv2.CfnWebACL_StatementProperty{
-			RateBasedStatement: &awswafv2.CfnWebACL_RateBasedStatementProperty{
-				Limit:               jsii.Number(limit),
-				EvaluationWindowSec: jsii.Number(limits.AddressWindowSeconds),
-				AggregateKeyType:    jsii.String("IP"), // not X-Forwarded-For, which the caller writes
-				ScopeDownStatement:  scope,
-			},
-		},
-		Action: &awswafv2.CfnWebACL_RuleActionProperty{Block: &awswafv2.CfnWebACL_BlockActionProperty{
-			CustomResponse: &awswafv2.CfnWebACL_CustomResponseProperty{
-				ResponseCode:          jsii.Number(refusal.Status),
-				CustomResponseBodyKey: &refusal.Code,
-				ResponseHeaders:       &headers,
-			},
-		}},
-		VisibilityConfig: metricsOnly(name),
+	return &awswafv2.CfnWebACL_CustomResponseProperty{
+		ResponseCode:          jsii.Number(refusal.Status),
+		CustomResponseBodyKey: &refusal.Code,
+		ResponseHeaders:       &headers,
 	}
+}
+
+func confirmToken() firewallReply {
+	confirmation := &awswafv2.CfnWebACL_CustomHTTPHeaderProperty{
+		Name:  jsii.String(names.TokenCheckHeader),
+		Value: jsii.String(names.TokenRecognised),
+	}
+	return &awswafv2.CfnWebACL_CustomResponseProperty{
+		ResponseCode:    jsii.Number(http.StatusNoContent),
+		ResponseHeaders: &[]any{confirmation},
+	}
+}
+
+func responseBodies(refusals ...limits.Refusal) *map[string]any {
+	bodies := map[string]any{}
+	for _, refusal := range refusals {
+		bodies[refusal.Code] = &awswafv2.CfnWebACL_CustomResponseBodyProperty{
+			ContentType: jsii.String("APPLICATION_JSON"),
+			Content:     jsii.String(refusal.Body()),
+		}
+	}
+	return &bodies
 }
 
 // metricsOnly turns sampling off: samples show header values, redacted or not.

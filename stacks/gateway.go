@@ -34,6 +34,8 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	api := addAPI(stack, env, accessLog)
 	addRoutes(stack, env, api, compute.handlerFor(stack, env))
 	addDomains(stack, env, api)
+	setMethodSettings(env, api)
+	grantRedeploy(stack, env, api)
 	addRefusals(env, api)
 	plan := addPlan(stack, env, api)
 	if env.Settings.Portal.Enabled {

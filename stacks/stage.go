@@ -3,13 +3,13 @@ package stacks
 import (
 	"encoding/json"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
 	"prices-api/config/routing"
+	"prices-api/internal/router"
 	"prices-api/internal/yamlfile"
 )
 
@@ -30,23 +30,12 @@ var accessLogFields = map[string]string{
 
 func stageOptions(env *config.Env, accessLog awslogs.ILogGroup) *awsapigateway.StageOptions {
 	format, _ := json.Marshal(accessLogFields) // strings always encode
-	stageDefault := methodSettings(env, routing.Route{Throttle: env.StageThrottle()})
-	perMethod := map[string]*awsapigateway.MethodDeploymentOptions{}
-	for _, route := range env.Routes {
-		perMethod[route.Path+"/"+route.Verb] = methodSettings(env, route)
-	}
 	stage := &awsapigateway.StageOptions{
 		StageName:            &env.Name,
 		TracingEnabled:       jsii.Bool(true),
 		AccessLogDestination: awsapigateway.NewLogGroupLogDestination(accessLog),
 		AccessLogFormat:      awsapigateway.AccessLogFormat_Custom(jsii.String(string(format))),
 		CacheClusterEnabled:  &env.Settings.CacheEnabled,
-		ThrottlingRateLimit:  stageDefault.ThrottlingRateLimit,
-		ThrottlingBurstLimit: stageDefault.ThrottlingBurstLimit,
-		CachingEnabled:       stageDefault.CachingEnabled,
-		MetricsEnabled:       stageDefault.MetricsEnabled,
-		LoggingLevel:         stageDefault.LoggingLevel,
-		MethodOptions:        &perMethod,
 	}
 	if env.Settings.CacheEnabled {
 		stage.CacheClusterSize = jsii.String(yamlfile.Decimal(env.Settings.CacheSizeGB))
@@ -54,21 +43,45 @@ func stageOptions(env *config.Env, accessLog awslogs.ILogGroup) *awsapigateway.S
 	return stage
 }
 
-// methodSettings states every value, because a method's entry does not inherit from the stage's.
-func methodSettings(env *config.Env, route routing.Route) *awsapigateway.MethodDeploymentOptions {
-	ttl := 0
-	if env.Settings.CacheEnabled {
-		ttl = route.CacheTTL
+type methodSetting = awsapigateway.CfnStage_MethodSettingProperty
+
+// setMethodSettings goes round the CDK's own options, which write defaults into every entry.
+// One call to update a stage takes only so many values.
+func setMethodSettings(env *config.Env, api awsapigateway.RestApi) {
+	everyMethod := methodSettingFor(env, routing.Route{Verb: "*", Throttle: env.StageThrottle()})
+	everyMethod.ResourcePath = jsii.String("/*")
+	// Execution logs can hold headers, and so keys and tokens. The access log says enough.
+	everyMethod.LoggingLevel = jsii.String("OFF")
+	everyMethod.DataTraceEnabled = false
+
+	settings := []any{everyMethod}
+	for _, route := range env.Routes {
+		settings = append(settings, methodSettingFor(env, route))
 	}
-	return &awsapigateway.MethodDeploymentOptions{
+	cfnStage(api).SetMethodSettings(&settings)
+}
+
+func cfnStage(api awsapigateway.RestApi) awsapigateway.CfnStage {
+	return api.DeploymentStage().Node().DefaultChild().(awsapigateway.CfnStage)
+}
+
+// methodSettingFor always states the throttle, which an entry may not inherit, and the cache's switch,
+// which AWS does not reset when it is dropped.
+func methodSettingFor(env *config.Env, route routing.Route) *methodSetting {
+	cached := env.Settings.CacheEnabled && route.CacheTTL > 0
+	setting := &methodSetting{
+		HttpMethod:           &route.Verb,
+		ResourcePath:         jsii.String(router.SettingPath(route.Path)),
 		ThrottlingRateLimit:  jsii.Number(route.Throttle.Rate),
 		ThrottlingBurstLimit: jsii.Number(route.Throttle.Burst),
-		CachingEnabled:       jsii.Bool(ttl > 0),
-		CacheTtl:             awscdk.Duration_Seconds(jsii.Number(ttl)),
-		CacheDataEncrypted:   jsii.Bool(ttl > 0),
-		MetricsEnabled:       &env.Settings.MethodMetricsEnabled,
-		// Execution logs can hold headers, and so keys and tokens. The access log says enough.
-		LoggingLevel:     awsapigateway.MethodLoggingLevel_OFF,
-		DataTraceEnabled: jsii.Bool(false),
+		CachingEnabled:       cached,
 	}
+	if cached {
+		setting.CacheTtlInSeconds = jsii.Number(route.CacheTTL)
+		setting.CacheDataEncrypted = true
+	}
+	if env.Settings.MethodMetricsEnabled {
+		setting.MetricsEnabled = true
+	}
+	return setting
 }

@@ -49,6 +49,23 @@ func match(f field, position, text string) statement {
 	}}
 }
 
+// matchDigest compares a header's MD5 with one given in base64.
+func matchDigest(name string, digest *string) statement {
+	hashed := field{header(name).part, []string{"MD5"}}
+	return &awswafv2.CfnWebACL_StatementProperty{ByteMatchStatement: &awswafv2.CfnWebACL_ByteMatchStatementProperty{
+		FieldToMatch:         &hashed.part,
+		TextTransformations:  hashed.transformations(),
+		PositionalConstraint: jsii.String(exactly),
+		SearchStringBase64:   digest,
+	}}
+}
+
+func inSet(arn *string) statement {
+	return &awswafv2.CfnWebACL_StatementProperty{
+		IpSetReferenceStatement: &awswafv2.CfnWebACL_IPSetReferenceStatementProperty{Arn: arn},
+	}
+}
+
 func matchPattern(f field, pattern string) statement {
 	return &awswafv2.CfnWebACL_StatementProperty{RegexMatchStatement: &awswafv2.CfnWebACL_RegexMatchStatementProperty{
 		FieldToMatch: &f.part, TextTransformations: f.transformations(), RegexString: &pattern,

@@ -2,6 +2,8 @@ package stacks
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -16,23 +18,53 @@ import (
 	"prices-api/internal/lambdacode"
 )
 
-// secrets holds dynamic references, which CloudFormation resolves without storing the values.
+// secrets is what the firewall knows of its credentials. CloudFormation fills in each value.
 type secrets struct {
-	tokens []string
-	marker string
+	tokenDigests []*string
+	marker       string
 }
 
 // addSecrets puts the secrets in the firewall's stack, so that CloudFormation deletes a withdrawn
-// token only after the rule has stopped referring to it.
+// token only after the rule has stopped matching it.
 func addSecrets(stack awscdk.Stack, env *config.Env) (s secrets) {
+	tokens := map[string]awssecretsmanager.CfnSecret{}
 	for _, version := range env.Settings.TokenVersions {
-		token := generateSecret(stack, fmt.Sprint("InternalTokenV", version), env.Names.TokenSecret(version), 48)
-		s.tokens = append(s.tokens, reference(token))
+		id := fmt.Sprint("InternalTokenV", version)
+		tokens[fmt.Sprint("V", version)] = generateSecret(stack, id, env.Names.TokenSecret(version), 48)
+	}
+	if env.Settings.AddressLimitEnabled {
+		s.tokenDigests = addDigests(stack, env, tokens)
 	}
 	marker := generateSecret(stack, "ManualKeyMarker", env.Names.MarkerSecret(), 16)
 	marker.ApplyRemovalPolicy(retainUnlessCreateFails, nil) // issued keys begin with it
 	s.marker = reference(marker)
 	return s
+}
+
+// addDigests has the authorizer, which may read the tokens anyway, hash them during the deploy.
+// A rule that held a token would show it to CloudTrail and to every read-only role.
+func addDigests(
+	stack awscdk.Stack,
+	env *config.Env,
+	tokens map[string]awssecretsmanager.CfnSecret,
+) (digests []*string) {
+	secretNames := map[string]*string{}
+	for attribute, token := range tokens {
+		secretNames[attribute] = token.Name()
+	}
+	resource := awscdk.NewCfnResource(stack, jsii.String("InternalTokenDigests"), &awscdk.CfnResourceProps{
+		Type: jsii.String(names.DigestsType),
+		Properties: &map[string]any{
+			"ServiceToken":        arn(stack, "lambda", "function:"+env.Names.Function(names.Authorizer)),
+			"ServiceTimeout":      120, // the default is an hour
+			names.DigestsProperty: secretNames,
+		},
+	})
+	for _, attribute := range slices.Sorted(maps.Keys(tokens)) {
+		resource.AddResourceDependency(tokens[attribute], nil)
+		digests = append(digests, resource.GetAtt(&attribute, awscdk.ResolutionTypeHint_STRING).ToString())
+	}
+	return digests
 }
 
 // generateSecret's length must stay as deployed: changing it makes a new value.

@@ -19,5 +19,5 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	lambda.Start(authorizer.New(cfg, os.Getenv, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now).Handle)
+	lambda.Start(authorizer.New(cfg, os.Getenv, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now).Invoke)
 }

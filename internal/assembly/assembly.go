@@ -33,14 +33,24 @@ type Stack struct {
 	Name                  string
 	Account, Region       string // Account is empty if the stack may deploy to any
 	TerminationProtection bool
+	Tags                  map[string]string // known only for a deployed stack
 	Template              Template
 }
 
 // A Template is a CloudFormation template.
 type Template struct {
-	Resources map[string]*Resource
-	Outputs   map[string]Output
-	Transform any `json:",omitempty"`
+	Resources  map[string]*Resource
+	Outputs    map[string]Output
+	Parameters map[string]TemplateParameter `json:",omitempty"`
+	Conditions map[string]any               `json:",omitempty"`
+	Mappings   map[string]any               `json:",omitempty"`
+	Transform  any                          `json:",omitempty"`
+}
+
+// A TemplateParameter gets its value during the deploy.
+type TemplateParameter struct {
+	Type    string
+	Default any `json:",omitempty"`
 }
 
 // An Output may be exported for other stacks to import.
@@ -54,12 +64,13 @@ type Resource struct {
 	ID    string `json:"-"`
 	Stack *Stack `json:"-"`
 
-	Type           string
-	Properties     map[string]any `json:",omitempty"`
-	Metadata       map[string]any `json:",omitempty"`
-	DependsOn      any            `json:",omitempty"`
-	DeletionPolicy string         `json:",omitempty"`
-	Condition      string         `json:",omitempty"`
+	Type                string
+	Properties          map[string]any `json:",omitempty"`
+	Metadata            map[string]any `json:",omitempty"`
+	DependsOn           any            `json:",omitempty"`
+	DeletionPolicy      string         `json:",omitempty"`
+	UpdateReplacePolicy string         `json:",omitempty"`
+	Condition           string         `json:",omitempty"`
 }
 
 // Address identifies a resource from one deploy to the next.
@@ -79,10 +90,8 @@ type manifest struct {
 // Open reads the environments in an assembly's folder, in order of name. If only is set, it reads just that one.
 func Open(dir, only string) ([]*Env, error) {
 	var m manifest
-	if err := readJSON(
-		filepath.Join(dir, "manifest.json"),
-		func(data []byte) error { return json.Unmarshal(data, &m) },
-	); err != nil {
+	parse := func(data []byte) error { return json.Unmarshal(data, &m) }
+	if err := readJSON(filepath.Join(dir, "manifest.json"), parse); err != nil {
 		return nil, fmt.Errorf("%w\n  name a folder that `cdk synth` wrote, such as cdk.out", err)
 	}
 	envs := map[string]*Env{}
@@ -93,12 +102,8 @@ func Open(dir, only string) ([]*Env, error) {
 		case artifact.Type != "aws:cloudformation:stack":
 			continue
 		case !ours:
-			return nil, fmt.Errorf(
-				"%s: the stack %q belongs to no environment\n  name it %s",
-				dir,
-				name,
-				"<Product>-<env>-<Part>",
-			)
+			const fix = "name it <Product>-<env>-<Part>"
+			return nil, fmt.Errorf("%s: the stack %q belongs to no environment\n  %s", dir, name, fix)
 		case only != "" && owner.Name != only:
 			continue
 		case !filepath.IsLocal(artifact.Properties.TemplateFile):
@@ -119,11 +124,8 @@ func Open(dir, only string) ([]*Env, error) {
 		envs[owner.Name].Stacks = append(envs[owner.Name].Stacks, stack)
 	}
 	if len(envs) == 0 {
-		return nil, fmt.Errorf(
-			"%s holds no stack called %s\n  run `make synth` for that environment",
-			dir,
-			"*-"+cmp.Or(only, "*")+"-*",
-		)
+		const fix = "run `make synth` for that environment"
+		return nil, fmt.Errorf("%s holds no stack called *-%s-*\n  %s", dir, cmp.Or(only, "*"), fix)
 	}
 	return slices.SortedFunc(maps.Values(envs), func(a, b *Env) int { return strings.Compare(a.Name, b.Name) }), nil
 }
@@ -178,11 +180,12 @@ func (e *Env) Stack(name string) *Stack {
 }
 
 // Resources returns the resources of the given types, or all of them, in a fixed order.
+// It leaves out those whose condition is false.
 func (e *Env) Resources(types ...string) (found []*Resource) {
 	for _, stack := range e.Stacks {
 		first := len(found)
 		for _, resource := range stack.Template.Resources {
-			if len(types) == 0 || slices.Contains(types, resource.Type) {
+			if (len(types) == 0 || slices.Contains(types, resource.Type)) && !e.isSwitchedOff(resource) {
 				found = append(found, resource)
 			}
 		}
@@ -193,13 +196,15 @@ func (e *Env) Resources(types ...string) (found []*Resource) {
 
 // Counterpart returns this environment's resource with the same stack, logical id and type, or nil.
 func (e *Env) Counterpart(of *Resource) *Resource {
-	if stack := e.Stack(
-		of.Stack.Name,
-	); stack != nil && stack.Template.Resources[of.ID] != nil &&
-		stack.Template.Resources[of.ID].Type == of.Type {
-		return stack.Template.Resources[of.ID]
+	stack := e.Stack(of.Stack.Name)
+	if stack == nil {
+		return nil
 	}
-	return nil
+	found := stack.Template.Resources[of.ID]
+	if found == nil || found.Type != of.Type || e.isSwitchedOff(found) {
+		return nil
+	}
+	return found
 }
 
 // Program says what a function runs, or "" if its template does not.

@@ -40,7 +40,6 @@ var broken = map[string]string{
 	stack(parameter(`{"Fn::ImportValue": "x"}`), `"O": {"Export": {"Name": "x"}, "Value": [{"Fn::ImportValue": "x"}, {"Fn::ImportValue": "x"}]}`): "refers to itself",
 	stack(parameter(`{"Fn::Join": ["`+strings.Repeat("x", 1e4)+`", [`+strings.Repeat(`"",`, 1e4)+`""]]}`), ""):                                    "too large",
 	stack(`"R": {"Type": "AWS::ApiGateway::Resource", "Properties": {"ParentId": {"Ref": "R"}}}`, ""):                                             "does not lead back",
-	`{"Transform": "macro", "Resources": {` + parameter(`"a"`) + `}}`:                                                                             "has a Transform",
 }
 
 func TestBrokenAssembliesAreRefused(t *testing.T) {

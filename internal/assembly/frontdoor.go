@@ -1,9 +1,7 @@
 package assembly
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,50 +26,53 @@ type FrontDoor struct {
 	Keys        map[string]*Key
 	PlanKeys    map[string]*PlanKey
 	Functions   map[string]*Function
+	Permissions map[string]*Permission
+	IPSets      map[string]*IPSet
 	Secrets     map[string]*Secret
 	Parameters  map[string]*Parameter
+
+	// Resources lists every resource of the environment, and Resolved holds the Properties of each.
+	Resources []*Resource
+	Resolved  map[*Resource]map[string]any
 
 	// Unmodelled lists what could change a request's fate but is not in the fields above.
 	Unmodelled []Unmodelled
 
-	permissions map[string]*permission
-	read        map[string]bool // resource types
-	err         error
+	functionsByARN map[string]*Function
+	err            error
 }
-
-// Unmodelled names a feature of a resource that we do not understand.
-type Unmodelled struct {
-	Resource *Resource
-	Feature  string
-}
-
-func (u Unmodelled) String() string { return u.Resource.Address() + ": " + u.Feature }
 
 // FrontDoor reads the environment's request path.
-func (e *Env) FrontDoor() (*FrontDoor, error) {
-	d := &FrontDoor{Env: e, read: map[string]bool{}}
-	d.API = atMostOne(d, readAll[API](d, "AWS::ApiGateway::RestApi"))
-	d.Stage = atMostOne(d, readAll[Stage](d, "AWS::ApiGateway::Stage"))
+func (e *Env) FrontDoor() (_ *FrontDoor, err error) {
+	d := &FrontDoor{Env: e, Resources: e.Resources(), Resolved: map[*Resource]map[string]any{}}
+	for _, r := range d.Resources {
+		if d.Resolved[r], err = e.Properties(r); err != nil {
+			return nil, err
+		}
+	}
+	if api := d.ours("AWS::ApiGateway::RestApi", "Name", e.Names.APIName()); api != nil {
+		d.API = read[API](d, api)
+	}
+	if stage := d.ours("AWS::ApiGateway::Stage", "StageName", e.Name); stage != nil {
+		d.Stage = read[Stage](d, stage)
+	}
 	d.Responses = readAll[GatewayResponse](d, "AWS::ApiGateway::GatewayResponse")
 	d.Authorizers = readAll[Authorizer](d, "AWS::ApiGateway::Authorizer")
 	d.Plans = readAll[Plan](d, "AWS::ApiGateway::UsagePlan")
 	d.Keys = readAll[Key](d, "AWS::ApiGateway::ApiKey")
 	d.PlanKeys = readAll[PlanKey](d, "AWS::ApiGateway::UsagePlanKey")
 	d.Functions = readAll[Function](d, "AWS::Lambda::Function")
-	d.permissions = readAll[permission](d, "AWS::Lambda::Permission")
+	d.Permissions = readAll[Permission](d, "AWS::Lambda::Permission")
+	d.IPSets = readAll[IPSet](d, "AWS::WAFv2::IPSet")
 	d.Secrets = readAll[Secret](d, "AWS::SecretsManager::Secret")
 	d.Parameters = readAll[Parameter](d, "AWS::SSM::Parameter")
+	d.indexFunctions()
 	d.readDomains()
 	d.readFirewall()
 	d.readMethods()
-	d.noteUnreadResources()
+	d.noteTransforms()
 	if d.Stage == nil && len(d.Methods) > 0 {
 		d.fail("%s has methods but no stage, so nothing can be called", d.Env.Name)
-	}
-	for _, stack := range e.Stacks {
-		if stack.Template.Transform != nil {
-			d.fail("%s has a Transform, so its template is not what would be deployed", stack.Name)
-		}
 	}
 	return d, d.err
 }
@@ -80,88 +81,40 @@ func (d *FrontDoor) fail(format string, args ...any) {
 	d.err = cmp.Or(d.err, fmt.Errorf(format, args...))
 }
 
-func (d *FrontDoor) unmodelled(r *Resource, format string, args ...any) {
-	d.Unmodelled = append(d.Unmodelled, Unmodelled{r, fmt.Sprintf(format, args...)})
-}
-
-func readAll[T any, P interface {
-	*T
-	setOrigin(*Resource)
-}](d *FrontDoor, kind string) map[string]*T {
-	d.read[kind] = true
-	all := map[string]*T{}
-	for _, resource := range d.Env.Resources(kind) {
-		resolved, err := d.Env.Resolve(resource)
-		if err != nil {
-			d.fail("%w", err)
-			continue
-		}
-		properties := new(T)
-		decoder := json.NewDecoder(bytes.NewReader(resolved))
-		if resource.decidesRequests() {
-			decoder.DisallowUnknownFields()
-		}
-		// The decoder goes on past an unknown field, so the known ones are filled in either way.
-		if err := decoder.Decode(properties); err != nil {
-			if field, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-				d.unmodelled(resource, "the property %s", field)
-			} else {
-				d.fail("%s: %w", resource.Address(), err)
-			}
-		}
-		if resource.Condition != "" {
-			d.unmodelled(resource, "the condition %q", resource.Condition)
-		}
-		P(properties).setOrigin(resource)
-		all[resource.PhysicalID()] = properties
-	}
-	return all
-}
-
-func atMostOne[T any](d *FrontDoor, all map[string]*T) (one *T) {
-	if len(all) > 1 {
-		d.fail("%s has several APIs or stages, and only one of each is modelled", d.Env.Name)
-	}
-	for _, one = range all {
-		break
-	}
-	return one
-}
-
-func (r *Resource) decidesRequests() bool {
-	return strings.HasPrefix(r.Type, "AWS::ApiGateway") || strings.HasPrefix(r.Type, "AWS::WAF") ||
-		strings.HasPrefix(r.Type, "AWS::CloudFront::")
-}
-
-// noteUnreadResources flags gateway and firewall resources, such as a VPC link, that nothing above read.
-func (d *FrontDoor) noteUnreadResources() {
-	for _, r := range d.Env.Resources() {
-		harmless := r.Type == "AWS::ApiGateway::Deployment" || r.Type == "AWS::ApiGateway::Account"
-		if r.decidesRequests() && !harmless && !d.read[r.Type] {
-			d.unmodelled(r, "the resource type %s", r.Type)
+// OfType returns the resources of a type, without those of another API.
+func (d *FrontDoor) OfType(kind string) (found []*Resource) {
+	for _, r := range d.Resources {
+		if r.Type == kind && !d.IsOfAnotherAPI(r) {
+			found = append(found, r)
 		}
 	}
+	return found
 }
 
-// readFirewall keeps the ACL only if it is associated with the stage; any other protects nothing.
-func (d *FrontDoor) readFirewall() {
-	firewalls := readAll[Firewall](d, "AWS::WAFv2::WebACL")
-	for _, link := range readAll[association](d, "AWS::WAFv2::WebACLAssociation") {
-		if d.Stage == nil ||
-			!strings.HasSuffix(link.ResourceArn, "/restapis/"+d.Stage.RestAPIID+"/stages/"+d.Stage.StageName) {
-			continue
-		}
-		for _, firewall := range firewalls {
-			if firewall.Resource.ARN() == link.WebACLArn {
-				d.Firewall = firewall
-			}
-		}
-		if d.Firewall == nil {
-			d.unmodelled(link.Resource, "a web ACL from outside these stacks")
-		} else if _, err := d.Firewall.Compile(func(reference string) (string, error) { return reference, nil }); err != nil {
-			d.unmodelled(d.Firewall.Resource, "%v", err)
+// IsOfAnotherAPI reports whether a resource is, or is part of, a REST API that a user has added beside ours.
+func (d *FrontDoor) IsOfAnotherAPI(r *Resource) bool {
+	if d.API == nil || !strings.HasPrefix(r.Type, "AWS::ApiGateway::") {
+		return false
+	}
+	if r.Type == "AWS::ApiGateway::RestApi" {
+		return r != d.API.Resource
+	}
+	owner, named := d.Resolved[r]["RestApiId"].(string)
+	return named && owner != d.API.Resource.PhysicalID()
+}
+
+// ours picks the resource that has our name, or else the first of its type.
+func (d *FrontDoor) ours(kind, nameProperty, name string) *Resource {
+	candidates := d.OfType(kind)
+	for _, r := range candidates {
+		if d.Resolved[r][nameProperty] == name {
+			return r
 		}
 	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return candidates[0]
 }
 
 // Sorted returns a map's values in a fixed order.

@@ -2,12 +2,11 @@ package assembly
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"prices-api/config/limits"
-	"prices-api/config/names"
+	"prices-api/internal/router"
 )
 
 const maxPathDepth = 100
@@ -39,20 +38,21 @@ func (d *FrontDoor) readMethods() {
 }
 
 func (d *FrontDoor) checkMethod(m *Method) {
+	isProxy := m.Integration.Type == "AWS_PROXY"
 	switch authorizer := d.Authorizers[m.AuthorizerID]; {
-	case m.HTTPMethod == "ANY":
-		d.unmodelled(m.Resource, "the verb ANY")
-	case m.Integration.Type != "MOCK" && (m.Integration.Type != "AWS_PROXY" || d.FunctionAt(m.Integration.URI) == nil):
-		d.unmodelled(m.Resource, "an integration of type %q that is not a function of these stacks", m.Integration.Type)
+	case m.Integration.Type != "MOCK" && !isProxy:
+		d.cannotServe(m.Resource, "an integration of type %q", m.Integration.Type)
+	case isProxy && d.FunctionAt(m.Integration.URI) == nil:
+		d.cannotServe(m.Resource, "an integration with a function outside these stacks")
 	case !m.IsAuthorized():
 	case m.AuthorizationType != "CUSTOM" || authorizer == nil:
-		d.unmodelled(m.Resource, "the authorization type %q without an authorizer of these stacks", m.AuthorizationType)
-	case authorizer.Type != "TOKEN" || d.FunctionAt(authorizer.AuthorizerURI) == nil:
-		d.unmodelled(
-			authorizer.Resource,
-			"an authorizer of type %q that is not a TOKEN function of these stacks",
-			authorizer.Type,
+		d.cannotServe(
+			m.Resource,
+			"the authorization type %q without an authorizer of these stacks",
+			m.AuthorizationType,
 		)
+	case authorizer.Type != "TOKEN" || d.FunctionAt(authorizer.AuthorizerURI) == nil:
+		d.cannotServe(authorizer.Resource, "a %q authorizer that is not a TOKEN function of these stacks", authorizer.Type)
 	}
 }
 
@@ -60,11 +60,7 @@ func (d *FrontDoor) checkMethod(m *Method) {
 func (s *Stage) Default() MethodSetting { return s.entry("*", "/*", MethodSetting{}) }
 
 func (s *Stage) settingFor(m *Method) MethodSetting {
-	path := "/" + strings.ReplaceAll(m.Path, "/", "~1")
-	if m.Path == "/" {
-		path = "/"
-	}
-	return s.entry(m.HTTPMethod, path, s.Default())
+	return s.entry(m.HTTPMethod, router.SettingPath(m.Path), s.Default())
 }
 
 func (s *Stage) entry(verb, path string, fallback MethodSetting) MethodSetting {
@@ -115,73 +111,4 @@ func (d *FrontDoor) CacheTTL(m *Method) int {
 		return awsDefault
 	}
 	return *m.Setting.CacheTTLInSeconds
-}
-
-// FunctionAt returns the function that an integration or authorizer URI invokes, or nil.
-func (d *FrontDoor) FunctionAt(uri string) *Function {
-	_, name, _ := strings.Cut(strings.TrimSuffix(uri, "/invocations"), ":function:")
-	return d.Functions[name]
-}
-
-// MethodARN is what permissions and authorizer policies are matched against.
-func (d *FrontDoor) MethodARN(verb, path string) string {
-	return d.executeARN(d.Stage.StageName + "/" + verb + path)
-}
-
-func (d *FrontDoor) executeARN(rest string) string {
-	stack := d.Stage.Resource.Stack
-	return fmt.Sprintf("arn:aws:execute-api:%s:%s:%s/%s", stack.Region, stack.AccountID(), d.Stage.RestAPIID, rest)
-}
-
-// MayInvoke reports whether the gateway has permission for each function that a method needs.
-func (d *FrontDoor) MayInvoke(m *Method) bool {
-	if authorizer := d.Authorizers[m.AuthorizerID]; m.IsAuthorized() && authorizer != nil &&
-		!d.permits(authorizer.AuthorizerURI, d.executeARN("authorizers/"+m.AuthorizerID)) {
-		return false
-	}
-	return d.permits(m.Integration.URI, d.MethodARN(m.HTTPMethod, m.Path))
-}
-
-func (d *FrontDoor) permits(uri, source string) bool {
-	function := d.FunctionAt(uri)
-	if function == nil {
-		return !strings.Contains(uri, "import:")
-	}
-	for _, p := range d.permissions {
-		onFunction := p.FunctionName == function.Resource.ARN() || p.FunctionName == function.Resource.PhysicalID()
-		if onFunction && p.Principal == "apigateway.amazonaws.com" && Matches(cmp.Or(p.SourceArn, "*"), source) {
-			return true
-		}
-	}
-	return false
-}
-
-// Matches reports whether text fits an IAM pattern, in which * is any run of characters and ? any one.
-func Matches(pattern, text string) bool {
-	p, t, star, resume := 0, 0, -1, 0
-	for t < len(text) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume, p = p, t, p+1
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == text[t]):
-			p, t = p+1, t+1
-		case star < 0:
-			return false
-		default:
-			resume++
-			p, t = star+1, resume
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
-}
-
-// TokenSecrets names the secrets that the functions behind the API's authorizers accept.
-func (d *FrontDoor) TokenSecrets() (secrets []string) {
-	for _, function := range Sorted(d.Functions) {
-		if list := function.Environment.Variables[names.TokenSecretsVariable]; list != "" &&
-			function.Resource.Program() == names.Authorizer {
-			secrets = append(secrets, strings.Split(list, ",")...)
-		}
-	}
-	return secrets
 }

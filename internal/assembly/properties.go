@@ -20,7 +20,9 @@ type API struct {
 	MinimumCompressionSize    *int
 	DisableExecuteAPIEndpoint bool
 
-	Name, Description, EndpointConfiguration, Tags ignored
+	EndpointConfiguration struct{ Types []string }
+
+	Name, Description, Tags ignored
 }
 
 // A Stage is an AWS::ApiGateway::Stage.
@@ -41,9 +43,11 @@ type MethodSetting struct {
 	ThrottlingBurstLimit     *int
 	CachingEnabled           bool
 	CacheTTLInSeconds        *int
+	CacheDataEncrypted       bool
 	DataTraceEnabled         bool
+	LoggingLevel             string
 
-	CacheDataEncrypted, LoggingLevel, MetricsEnabled ignored
+	MetricsEnabled ignored
 }
 
 type pathResource struct {
@@ -69,6 +73,7 @@ type Method struct {
 type Integration struct {
 	Type, URI            string
 	CacheKeyParameters   []string
+	RequestParameters    map[string]string
 	IntegrationResponses []Response
 	RequestTemplates     map[string]string
 	PassthroughBehavior  string
@@ -143,9 +148,17 @@ type Function struct {
 	Code                         struct{ S3Key string }
 }
 
-type permission struct {
+// A Permission is an AWS::Lambda::Permission.
+type Permission struct {
 	origin
 	Action, FunctionName, Principal, SourceArn string
+}
+
+// An IPSet is an AWS::WAFv2::IPSet.
+type IPSet struct {
+	origin
+	Name      string
+	Addresses []string
 }
 
 // A Firewall is an AWS::WAFv2::WebACL.
@@ -164,8 +177,9 @@ type Secret struct {
 	origin
 	SecretString         string
 	GenerateSecretString *struct {
-		PasswordLength     int
-		ExcludePunctuation bool
+		PasswordLength                          int
+		ExcludePunctuation                      bool
+		SecretStringTemplate, GenerateStringKey string
 	}
 }
 

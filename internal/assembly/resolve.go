@@ -2,16 +2,15 @@ package assembly
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
-)
 
-// AnyAccount stands for the account of a stack that does not name one.
-const AnyAccount = "000000000000"
+	"prices-api/config/names"
+	"prices-api/internal/waf"
+)
 
 // Limits on what intrinsic functions may expand to. The depth also ends a circle of references.
 const (
@@ -20,75 +19,26 @@ const (
 	maxTextBytes = 1 << 20
 )
 
-// nameProperties gives the property that fixes a resource's name. Changing it replaces the resource.
-var nameProperties = map[string]string{
-	"AWS::ApiGateway::DomainName": "DomainName",
-	"AWS::ApiGateway::Stage":      "StageName",
-	"AWS::CloudWatch::Alarm":      "AlarmName",
-	"AWS::CloudWatch::Dashboard":  "DashboardName",
-	"AWS::DynamoDB::GlobalTable":  "TableName",
-	"AWS::DynamoDB::Table":        "TableName",
-	"AWS::IAM::Role":              "RoleName",
-	"AWS::Lambda::Function":       "FunctionName",
-	"AWS::Logs::LogGroup":         "LogGroupName",
-	"AWS::S3::Bucket":             "BucketName",
-	"AWS::SNS::Topic":             "TopicName",
-	"AWS::SQS::Queue":             "QueueName",
-	"AWS::SSM::Parameter":         "Name",
-	"AWS::SecretsManager::Secret": "Name",
-	"AWS::WAFv2::WebACL":          "Name",
-}
+var errTooLarge = errors.New("it is too large, too deeply nested, or refers to itself")
 
-// FixedName returns the name that the template gives a resource, or "" if AWS chooses one.
-func (r *Resource) FixedName() string {
-	switch name := r.Properties[nameProperties[r.Type]].(type) {
-	case nil:
-		return ""
-	case string:
-		return name
-	default:
-		expression, _ := json.Marshal(name) // it came from JSON
-		return string(expression)
-	}
-}
-
-// PhysicalID stands for what Ref returns: the fixed name, or else an id that follows from the logical id.
-func (r *Resource) PhysicalID() string {
-	if name := r.FixedName(); name != "" {
-		return name
-	}
-	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(r.Address())))
-}
-
-// ARN stands for a resource's Arn attribute.
-func (r *Resource) ARN() string {
-	parts := append(strings.Split(strings.ToLower(r.Type), "::"), "", "")
-	separator := "/"
-	if parts[1] == "lambda" || parts[1] == "logs" {
-		separator = ":"
-	}
-	return fmt.Sprintf(
-		"arn:aws:%s:%s:%s:%s%s%s",
-		parts[1],
-		r.Stack.Region,
-		r.Stack.AccountID(),
-		parts[2],
-		separator,
-		r.PhysicalID(),
-	)
-}
-
-// AccountID is the stack's account, or AnyAccount.
-func (s *Stack) AccountID() string { return cmp.Or(s.Account, AnyAccount) }
-
-// Resolve returns a resource's properties as JSON, with intrinsic functions worked out.
-// Dynamic references stay as they are.
-func (e *Env) Resolve(r *Resource) ([]byte, error) {
+// Properties returns a resource's properties with intrinsic functions worked out. Dynamic references stay as
+// they are, and any other value that only a deploy can know becomes opaque text.
+func (e *Env) Properties(r *Resource) (map[string]any, error) {
 	resolved, err := (&resolver{env: e}).value(r.Stack, r.Properties, 0)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Address(), err)
 	}
-	return json.Marshal(resolved)
+	properties, _ := resolved.(map[string]any)
+	return properties, nil
+}
+
+// Resolve is Properties as JSON.
+func (e *Env) Resolve(r *Resource) ([]byte, error) {
+	properties, err := e.Properties(r)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(properties)
 }
 
 // Decode stores a resource's resolved properties in the struct that into points to.
@@ -103,88 +53,156 @@ func (e *Env) Decode(r *Resource, into any) error {
 	return nil
 }
 
+// IsOpaque reports whether text holds a value that only a deploy can know.
+func IsOpaque(text string) bool {
+	return strings.Contains(text, "{{opaque:") || strings.Contains(text, "{{resolve:")
+}
+
 type resolver struct {
 	env          *Env
 	steps, bytes int
 }
 
-func (r *resolver) value(stack *Stack, value any, depth int) (_ any, err error) {
+// noValue is AWS::NoValue, which removes whatever holds it.
+type noValue struct{}
+
+func (r *resolver) value(stack *Stack, value any, depth int) (any, error) {
 	if text, ok := value.(string); ok {
 		r.bytes += len(text)
 	}
 	if r.steps++; r.steps > maxSteps || depth > maxDepth || r.bytes > maxTextBytes {
-		return nil, errors.New("it is too large, too deeply nested, or refers to itself")
+		return nil, errTooLarge
 	}
 	switch value := value.(type) {
 	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			if list[i], err = r.value(stack, item, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
+		return r.list(stack, value, depth)
 	case map[string]any:
-		object := make(map[string]any, len(value))
-		for key, item := range value {
-			if object[key], err = r.value(stack, item, depth+1); err != nil {
-				return nil, err
-			}
-			if len(value) == 1 && (key == "Ref" || strings.HasPrefix(key, "Fn::")) {
-				return r.intrinsic(stack, key, object[key], depth+1)
-			}
-		}
-		return object, nil
+		return r.object(stack, value, depth)
 	}
 	return value, nil
 }
 
-var substitution = regexp.MustCompile(`\$\{[^!}][^}]*\}`)
+func (r *resolver) list(stack *Stack, items []any, depth int) (any, error) {
+	list := make([]any, 0, len(items))
+	for _, item := range items {
+		resolved, err := r.value(stack, item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if _, removed := resolved.(noValue); !removed {
+			list = append(list, resolved)
+		}
+	}
+	return list, nil
+}
+
+func (r *resolver) object(stack *Stack, fields map[string]any, depth int) (any, error) {
+	if choice, _ := fields["Fn::If"].([]any); len(choice) == 3 {
+		return r.choose(stack, fmt.Sprint(choice[0]), choice[1], choice[2], depth+1)
+	}
+	object := make(map[string]any, len(fields))
+	for key, item := range fields {
+		resolved, err := r.value(stack, item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		if len(fields) == 1 && (key == "Ref" || strings.HasPrefix(key, "Fn::")) {
+			return r.intrinsic(stack, key, resolved, depth+1)
+		}
+		if _, removed := resolved.(noValue); !removed {
+			object[key] = resolved
+		}
+	}
+	return object, nil
+}
 
 func (r *resolver) intrinsic(stack *Stack, function string, argument any, depth int) (any, error) {
 	text, isText := argument.(string)
 	list, _ := argument.([]any)
 	switch {
+	case function == "Ref" && text == "AWS::NoValue":
+		return noValue{}, nil
 	case function == "Ref" && isText:
 		return r.reference(stack, text, "")
 	case function == "Fn::GetAtt" && len(list) == 2:
 		return r.reference(stack, fmt.Sprint(list[0]), fmt.Sprint(list[1]))
 	case function == "Fn::Join" && len(list) == 2:
-		items, _ := list[1].([]any)
-		texts, separator := make([]string, len(items)), fmt.Sprint(list[0])
-		for i, item := range items {
-			texts[i] = fmt.Sprint(item)
+		if items, isList := list[1].([]any); isList {
+			return r.join(fmt.Sprint(list[0]), items)
 		}
-		if r.bytes += len(items) * len(separator); r.bytes > maxTextBytes {
-			return nil, errors.New("its Fn::Join is too large")
-		}
-		return strings.Join(texts, separator), nil
 	case function == "Fn::Sub" && isText:
-		var failure error
-		return substitution.ReplaceAllStringFunc(text, func(variable string) string {
-			id, attribute, _ := strings.Cut(strings.Trim(variable, "${}"), ".")
-			value, err := r.reference(stack, id, attribute)
-			failure = cmp.Or(failure, err)
-			return value
-		}), failure
+		return r.substitute(stack, text, nil)
+	case function == "Fn::Sub" && len(list) == 2:
+		variables, _ := list[1].(map[string]any)
+		return r.substitute(stack, fmt.Sprint(list[0]), variables)
+	case function == "Fn::FindInMap" && len(list) > 0:
+		argument = []any{list, stack.Template.Mappings[fmt.Sprint(list[0])]} // so that a change to the map shows
 	case function == "Fn::ImportValue" && isText:
 		for _, other := range r.env.Stacks {
 			if value, exported := other.Exports()[text]; exported {
 				return r.value(other, value, depth)
 			}
 		}
-		return "import:" + text, nil // from a stack outside this environment, or from nowhere
 	case function == "Fn::GetStackOutput":
 		fields, _ := argument.(map[string]any)
 		if other := r.env.Stack(fmt.Sprint(fields["StackName"])); other != nil {
 			return r.value(other, other.Template.Outputs[fmt.Sprint(fields["OutputName"])].Value, depth)
 		}
 	}
-	return nil, fmt.Errorf("this use of %s is not modelled", function)
+	return r.opaque(function, argument)
+}
+
+// opaque spells out how a value is made, so that it is equal to another only if that is made in the same way.
+func (r *resolver) opaque(function string, argument any) (string, error) {
+	text := fmt.Sprintf("{{opaque:%s %v}}", function, argument)
+	if r.bytes += len(text); r.bytes > maxTextBytes {
+		return "", errTooLarge
+	}
+	return text, nil
+}
+
+func (r *resolver) join(separator string, items []any) (string, error) {
+	if r.bytes += len(items) * len(separator); r.bytes > maxTextBytes {
+		return "", errTooLarge
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return strings.Join(texts, separator), nil
+}
+
+var substitution = regexp.MustCompile(`\$\{[^!}][^}]*\}`)
+
+func (r *resolver) substitute(stack *Stack, text string, variables map[string]any) (_ string, failure error) {
+	text = substitution.ReplaceAllStringFunc(text, func(variable string) string {
+		name := strings.Trim(variable, "${}")
+		if value, given := variables[name]; given && r.bytes <= maxTextBytes {
+			text := fmt.Sprint(value)
+			r.bytes += len(text)
+			return text
+		} else if given {
+			failure = errTooLarge
+			return ""
+		}
+		id, attribute, _ := strings.Cut(name, ".")
+		value, err := r.reference(stack, id, attribute)
+		failure = cmp.Or(failure, err)
+		return value
+	})
+	return text, failure
 }
 
 func (r *resolver) reference(stack *Stack, id, attribute string) (value string, err error) {
-	switch resource := stack.Template.Resources[id]; {
+	resource := stack.Template.Resources[id]
+	parameter, isParameter := stack.Template.Parameters[id]
+	switch {
+	case resource != nil:
+		value = resource.attribute(attribute)
+	case isParameter && strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value<"):
+		value = fmt.Sprintf("{{resolve:ssm:%v}}", parameter.Default)
+	case isParameter:
+		return r.opaque("Ref", []any{id, parameter.Default})
 	case id == "AWS::AccountId":
 		value = stack.AccountID()
 	case id == "AWS::Region":
@@ -193,68 +211,30 @@ func (r *resolver) reference(stack *Stack, id, attribute string) (value string, 
 		value = "aws"
 	case id == "AWS::URLSuffix":
 		value = "amazonaws.com"
-	case resource == nil:
-		return "", fmt.Errorf("it refers to %q, which is not a resource in its template", id)
-	case attribute == "":
-		value = resource.PhysicalID()
-	case attribute == "Arn":
-		value = resource.ARN()
+	case id == "AWS::StackName":
+		value = stack.Name
+	case strings.HasPrefix(id, "AWS::"):
+		return r.opaque("Ref", id)
 	default:
-		value = resource.PhysicalID() + "." + attribute
+		return "", fmt.Errorf("it refers to %q, which is not in its template", id)
 	}
 	if r.bytes += len(value); r.bytes > maxTextBytes {
-		return "", errors.New("its references are too large")
+		return "", errTooLarge
 	}
 	return value, nil
 }
 
-// Exports returns the unresolved value of each export, by name.
-func (s *Stack) Exports() map[string]any {
-	exports := map[string]any{}
-	for _, output := range s.Template.Outputs {
-		if output.Export != nil {
-			exports[fmt.Sprint(output.Export.Name)] = output.Value
-		}
+// attribute stands for what Fn::GetAtt returns, or Ref if the name is empty.
+func (r *Resource) attribute(name string) string {
+	secrets, _ := r.Properties[names.DigestsProperty].(map[string]any)
+	secret, isDigest := secrets[name].(string)
+	switch {
+	case name == "":
+		return r.PhysicalID()
+	case name == "Arn":
+		return r.ARN()
+	case r.Type == names.DigestsType && isDigest:
+		return waf.DigestReference(secret)
 	}
-	return exports
-}
-
-// Export returns what a stack exports under a name, with the account left out, or "" if it exports no such thing.
-func (e *Env) Export(stack *Stack, name string) string {
-	value, exported := stack.Exports()[name]
-	if !exported {
-		return ""
-	}
-	if resolved, err := (&resolver{env: e}).value(stack, value, 0); err == nil {
-		value = resolved
-	}
-	return strings.ReplaceAll(fmt.Sprint(value), stack.AccountID(), "")
-}
-
-// Imports returns the names of the exports that the stack uses.
-func (s *Stack) Imports() map[string]bool {
-	imports := map[string]bool{}
-	var visit func(any)
-	visit = func(value any) {
-		switch value := value.(type) {
-		case []any:
-			for _, item := range value {
-				visit(item)
-			}
-		case map[string]any:
-			if name, ok := value["Fn::ImportValue"].(string); ok {
-				imports[name] = true
-			}
-			for _, item := range value {
-				visit(item)
-			}
-		}
-	}
-	for _, resource := range s.Template.Resources {
-		visit(resource.Properties)
-	}
-	for _, output := range s.Template.Outputs {
-		visit(output.Value)
-	}
-	return imports
+	return r.PhysicalID() + "." + name
 }

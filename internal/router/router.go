@@ -102,3 +102,11 @@ func (n *node[M]) find(segments []string, variables map[string]string) *node[M] 
 	}
 	return found
 }
+
+// SettingPath spells a path as a stage's method settings do.
+func SettingPath(path string) string {
+	if path == "/" {
+		return path
+	}
+	return "/" + strings.ReplaceAll(path, "/", "~1")
+}

@@ -11,11 +11,11 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"strings"
 	"time"
 
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/cloud"
+	"prices-api/internal/sandbox/deployments"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/gateway"
 	"prices-api/internal/sandbox/keyservice"
@@ -27,6 +27,7 @@ type Options struct {
 	Listen        string            // a loopback address; any free port if empty
 	HandlerURL    string            // a backend for the user's routes, in place of the handler
 	HandlerEnv    map[string]string // variables for the handler, on top of the template's
+	Ignore        []string          // the ids of what to go on without
 	Log           io.Writer
 	// NoDiscord leaves the Discord secret empty, as it is after a first deploy.
 	NoDiscord bool
@@ -45,8 +46,10 @@ type Sandbox struct {
 	Access Access
 	Door   *assembly.FrontDoor
 	Cloud  *cloud.Cloud
-	Clock  Clock
-	Faults faults.Injector
+	// Deployments holds the snapshot of the API that the stage serves.
+	Deployments *deployments.Service
+	Clock       Clock
+	Faults      faults.Injector
 
 	handlerEnv map[string]string
 	signInURL  string
@@ -67,34 +70,6 @@ func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-func readFrontDoor(options Options) (*assembly.FrontDoor, error) {
-	envs, err := assembly.Open(options.Assembly, options.Env)
-	if err != nil {
-		return nil, err
-	}
-	if len(envs) > 1 {
-		return nil, fmt.Errorf("%s holds several environments\n  choose one with --env", options.Assembly)
-	}
-	door, err := envs[0].FrontDoor()
-	if err != nil {
-		return nil, err
-	}
-	for _, feature := range door.Unmodelled {
-		err = errors.Join(err, errors.New(feature.String()))
-	}
-	if err == nil && door.Stage == nil {
-		return nil, fmt.Errorf("%s has no stage to run", door.Env.Name)
-	}
-	return door, notModelled(err)
-}
-
-func notModelled(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("the sandbox does not model:\n  %s", strings.ReplaceAll(err.Error(), "\n", "\n  "))
 }
 
 func (s *Sandbox) start(ctx context.Context, options Options) error {
@@ -133,6 +108,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	if err != nil {
 		return notModelled(err)
 	}
+	s.serveDeployments(front)
 	for i, handler := range []http.Handler{front, s.withControls(s.Cloud), s.signInStandIn(origins[0])} {
 		server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 		s.servers = append(s.servers, server)
@@ -141,16 +117,22 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	return nil
 }
 
+func (s *Sandbox) serveDeployments(front *gateway.Gateway) {
+	s.Deployments = deployments.New(s.Door, front.Flush)
+	front.ServeOnly(s.Deployments.Serves)
+	api := "/restapis/" + s.Door.Stage.RestAPIID + "/"
+	s.Cloud.Serve("apigateway", api, s.Deployments)
+	s.Cloud.Serve("apigateway", api+"stages/"+s.Door.Stage.StageName+"/cache/", s.Deployments)
+}
+
 func listenOnLoopback(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if host == "localhost" {
 		host = "127.0.0.1"
 	}
 	if err != nil || !net.ParseIP(host).IsLoopback() {
-		return nil, fmt.Errorf(
-			"--listen is %q, but the sandbox binds only to loopback\n  use an address such as 127.0.0.1:8080",
-			address,
-		)
+		const fix = "use an address such as 127.0.0.1:8080"
+		return nil, fmt.Errorf("--listen is %q, but the sandbox binds only to loopback\n  %s", address, fix)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {

@@ -4,7 +4,7 @@ package waf
 
 // An ACL is the properties of an AWS::WAFv2::WebACL that we model.
 type ACL struct {
-	DefaultAction        struct{ Allow *struct{} }
+	DefaultAction        struct{ Allow, Block *struct{} }
 	Rules                []Rule
 	CustomResponseBodies map[string]struct{ Content, ContentType string }
 	VisibilityConfig     Visibility
@@ -42,11 +42,36 @@ type Statement struct {
 	AndStatement, OrStatement               *struct{ Statements []Statement }
 	NotStatement                            *struct{ Statement Statement }
 	ByteMatchStatement, RegexMatchStatement *Match
-	RateBasedStatement                      *struct {
-		Limit, EvaluationWindowSec int
-		AggregateKeyType           string
-		ScopeDownStatement         *Statement
+	IPSetReferenceStatement                 *struct{ Arn string }
+	RateBasedStatement                      *Rate
+}
+
+// A Rate counts the requests in its scope, and acts on those who send too many.
+type Rate struct {
+	Limit, EvaluationWindowSec int
+	AggregateKeyType           string
+	ScopeDownStatement         *Statement
+}
+
+// Leaves returns the statements within s that look at a request, and do not just combine others.
+func (s Statement) Leaves() (leaves []Statement) {
+	var parts []Statement
+	switch {
+	case s.AndStatement != nil:
+		parts = s.AndStatement.Statements
+	case s.OrStatement != nil:
+		parts = s.OrStatement.Statements
+	case s.NotStatement != nil:
+		parts = []Statement{s.NotStatement.Statement}
+	case s.RateBasedStatement == nil:
+		return []Statement{s}
+	case s.RateBasedStatement.ScopeDownStatement != nil:
+		parts = []Statement{*s.RateBasedStatement.ScopeDownStatement}
 	}
+	for _, part := range parts {
+		leaves = append(leaves, part.Leaves()...)
+	}
+	return leaves
 }
 
 // A Match compares part of a request with a text or a pattern.
@@ -57,7 +82,8 @@ type Match struct {
 	}
 	TextTransformations []Transformation
 
-	PositionalConstraint, SearchString, RegexString string
+	PositionalConstraint, RegexString string
+	SearchString, SearchStringBase64  string
 }
 
 // A Transformation tidies a field before it is compared.

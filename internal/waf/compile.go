@@ -16,6 +16,8 @@ import (
 type Request struct {
 	Verb, Path string // the path as sent, with the stage
 	Header     http.Header
+	// InSet reports whether the caller's address is in the IP set with that ARN. If it is nil, it is in none.
+	InSet func(arn string) bool
 }
 
 // A Check is a rule that is ready to run. Rules that only count have none.
@@ -29,33 +31,42 @@ type Check struct {
 // Secrets turns a search string, which may be a dynamic reference, into the text to look for.
 type Secrets func(searchString string) (string, error)
 
-// Compile returns the ACL's checks in order, or names the first feature that is not modelled.
+// Compile returns the checks of the ACL's rules in order, or names the first feature that is not modelled.
 func (acl ACL) Compile(secrets Secrets) (checks []Check, err error) {
-	if acl.DefaultAction.Allow == nil {
-		return nil, errors.New("a default action other than Allow")
-	}
-	for _, rule := range slices.SortedFunc(slices.Values(acl.Rules), func(a, b Rule) int { return cmp.Compare(a.Priority, b.Priority) }) {
-		check, scope := Check{Rule: rule, Applies: func(*Request) bool { return true }}, &rule.Statement
-		if rate := rule.Statement.RateBasedStatement; rate != nil {
-			if rate.AggregateKeyType != "IP" || rate.Limit <= 0 {
-				return nil, fmt.Errorf("rule %q: a limit of %d on %q", rule.Name, rate.Limit, rate.AggregateKeyType)
-			}
-			const awsDefaultWindow = 300
-			check.Limit, check.WindowSeconds, scope = rate.Limit, cmp.Or(
-				rate.EvaluationWindowSec,
-				awsDefaultWindow,
-			), rate.ScopeDownStatement
+	byPriority := func(a, b Rule) int { return cmp.Compare(a.Priority, b.Priority) }
+	for _, rule := range slices.SortedFunc(slices.Values(acl.Rules), byPriority) {
+		if rule.Action.Count != nil {
+			continue
 		}
-		if scope != nil {
-			if check.Applies, err = compile(*scope, secrets); err != nil {
-				return nil, fmt.Errorf("rule %q: %w", rule.Name, err)
-			}
+		check, err := rule.Compile(secrets)
+		if err != nil {
+			return nil, fmt.Errorf("rule %q: %w", rule.Name, err)
 		}
-		if rule.Action.Allow != nil || rule.Action.Block != nil {
-			checks = append(checks, check)
-		}
+		checks = append(checks, check)
 	}
 	return checks, nil
+}
+
+// Compile readies a rule that allows or blocks.
+func (rule Rule) Compile(secrets Secrets) (check Check, err error) {
+	if rule.Action.Allow == nil && rule.Action.Block == nil {
+		return check, errors.New("an action other than Allow, Block and Count")
+	}
+	check = Check{Rule: rule, Applies: func(*Request) bool { return true }}
+	scope := &rule.Statement
+	if rate := rule.Statement.RateBasedStatement; rate != nil {
+		if rate.AggregateKeyType != "IP" || rate.Limit <= 0 {
+			return check, fmt.Errorf("a limit of %d on %q", rate.Limit, rate.AggregateKeyType)
+		}
+		const awsDefaultWindow = 300
+		check.Limit = rate.Limit
+		check.WindowSeconds = cmp.Or(rate.EvaluationWindowSec, awsDefaultWindow)
+		scope = rate.ScopeDownStatement
+	}
+	if scope != nil {
+		check.Applies, err = compile(*scope, secrets)
+	}
+	return check, err
 }
 
 type predicate = func(*Request) bool
@@ -82,13 +93,15 @@ func compile(s Statement, secrets Secrets) (predicate, error) {
 		if compare == nil {
 			return nil, fmt.Errorf("the constraint %q", s.ByteMatchStatement.PositionalConstraint)
 		}
-		wanted, err := secrets(s.ByteMatchStatement.SearchString)
+		wanted, err := s.ByteMatchStatement.wanted(secrets)
 		if err != nil {
 			return nil, err
 		}
 		return s.ByteMatchStatement.on(func(text string) bool { return compare(text, wanted) })
+	case s.IPSetReferenceStatement != nil:
+		return func(r *Request) bool { return r.InSet != nil && r.InSet(s.IPSetReferenceStatement.Arn) }, nil
 	}
-	return nil, errors.New("a kind of statement other than and, or, not, byte match and regex match")
+	return nil, errors.New("a kind of statement other than and, or, not, byte match, regex match and IP set")
 }
 
 func compileEach(statements []Statement, secrets Secrets) (parts []predicate, err error) {
@@ -134,6 +147,7 @@ var transformations = map[string]func(string) string{
 	"NONE":           func(text string) string { return text },
 	"LOWERCASE":      strings.ToLower,
 	"NORMALIZE_PATH": path.Clean,
+	"MD5":            rawMD5,
 	"URL_DECODE": func(text string) string {
 		decoded, _ := url.QueryUnescape(text)
 		return cmp.Or(decoded, text)
@@ -160,14 +174,4 @@ func (m *Match) on(test func(string) bool) (predicate, error) {
 		return func(r *Request) bool { return len(r.Header[name]) > 0 && test(strings.Join(r.Header[name], ",")) }, nil
 	}
 	return nil, errors.New("a field other than the method, the path or one header")
-}
-
-var secretReference = regexp.MustCompile(`^\{\{resolve:secretsmanager:([^:]+)(:SecretString:*)?\}\}$`)
-
-// SecretName returns the secret that a search string refers to, if it is a dynamic reference.
-func SecretName(searchString string) (string, bool) {
-	if parts := secretReference.FindStringSubmatch(searchString); parts != nil {
-		return parts[1], true
-	}
-	return "", false
 }

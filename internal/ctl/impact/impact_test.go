@@ -18,7 +18,7 @@ const (
 	assets, snapshot = "GET /v1/assets", "GET /internal/snapshot"
 	plan, key        = "ApiUsagePlanDBBE8AB1", "ApiSelfServiceApiKey"
 	stage, acl       = "AWS::ApiGateway::Stage", "AWS::WAFv2::WebACL"
-	rateRule         = "Rules.0.Statement.RateBasedStatement."
+	rateRule         = "Rules.1.Statement.RateBasedStatement."
 )
 
 func open(t *testing.T, dir string) []*assembly.Env {

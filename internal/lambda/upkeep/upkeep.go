@@ -36,7 +36,7 @@ func New(cfg aws.Config, getenv func(string) string, log *slog.Logger, clock clo
 	return &Upkeep{
 		scheduled: []job{},
 
-		afterDeploy: []job{},
+		afterDeploy: []job{redeployStage(cfg, env, log)},
 	}, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	dynamotypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
@@ -79,13 +80,8 @@ func (c *Cloud) deployKeys(door *assembly.FrontDoor) error {
 func (c *Cloud) deploySecrets(ctx context.Context, door *assembly.FrontDoor, filled map[string]string) error {
 	for name, secret := range door.Secrets {
 		value := cmp.Or(secret.SecretString, filled[name])
-		if generate := secret.GenerateSecretString; generate != nil {
-			const defaultLength, maxLength = 32, 4096
-			length := min(cmp.Or(max(generate.PasswordLength, 0), defaultLength), maxLength)
-			for len(value) < length {
-				value += rand.Text()
-			}
-			value = value[:length]
+		if secret.GenerateSecretString != nil {
+			value = generate(secret)
 		}
 		if value == "" {
 			continue // on AWS, too, reading an empty secret finds nothing
@@ -97,16 +93,34 @@ func (c *Cloud) deploySecrets(ctx context.Context, door *assembly.FrontDoor, fil
 	return nil
 }
 
+// generate makes a secret's value: random text, or a JSON template with the text under one key.
+func generate(secret *assembly.Secret) string {
+	const defaultLength, maxLength = 32, 4096
+	recipe := secret.GenerateSecretString
+	length := min(cmp.Or(max(recipe.PasswordLength, 0), defaultLength), maxLength)
+	var random strings.Builder
+	for random.Len() < length {
+		random.WriteString(rand.Text())
+	}
+	value := random.String()[:length]
+
+	var fields map[string]any
+	if json.Unmarshal([]byte(recipe.SecretStringTemplate), &fields) != nil || fields == nil {
+		return value
+	}
+	fields[recipe.GenerateStringKey] = value
+	filled, _ := json.Marshal(fields) // it came from JSON
+	return string(filled)
+}
+
 var awsOrigin = regexp.MustCompile(`https://[^/"]+\.(execute-api\.[^/"]+|RegionalDomainName)`)
 
 func (c *Cloud) deployParameters(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor, origin string) error {
 	client := ssm.NewFromConfig(cfg)
 	for name, parameter := range door.Parameters {
 		value := awsOrigin.ReplaceAllLiteralString(parameter.Value, origin)
-		if _, err := client.PutParameter(
-			ctx,
-			&ssm.PutParameterInput{Name: &name, Value: &value, Type: ssmtypes.ParameterTypeString},
-		); err != nil {
+		input := &ssm.PutParameterInput{Name: &name, Value: &value, Type: ssmtypes.ParameterTypeString}
+		if _, err := client.PutParameter(ctx, input); err != nil {
 			return err
 		}
 		c.undo = append(c.undo, func() error {
@@ -117,15 +131,35 @@ func (c *Cloud) deployParameters(ctx context.Context, cfg aws.Config, door *asse
 	return nil
 }
 
+// tableKeys is all that a program can tell of a table here. CloudFormation spells the rest differently from the API.
+type tableKeys struct {
+	KeySchema              []dynamotypes.KeySchemaElement
+	AttributeDefinitions   []dynamotypes.AttributeDefinition
+	LocalSecondaryIndexes  []dynamotypes.LocalSecondaryIndex
+	GlobalSecondaryIndexes []dynamotypes.GlobalSecondaryIndex
+}
+
+func (k tableKeys) table(name string) *dynamodb.CreateTableInput {
+	return &dynamodb.CreateTableInput{
+		TableName:              &name,
+		BillingMode:            dynamotypes.BillingModePayPerRequest,
+		KeySchema:              k.KeySchema,
+		AttributeDefinitions:   k.AttributeDefinitions,
+		LocalSecondaryIndexes:  k.LocalSecondaryIndexes,
+		GlobalSecondaryIndexes: k.GlobalSecondaryIndexes,
+	}
+}
+
 func (c *Cloud) deployTables(ctx context.Context, cfg aws.Config, door *assembly.FrontDoor) error {
 	client := dynamodb.NewFromConfig(cfg)
-	for _, resource := range door.Env.Resources("AWS::DynamoDB::Table") {
-		table := dynamodb.CreateTableInput{TableName: aws.String(resource.PhysicalID())}
-		if err := door.Env.Decode(resource, &table); err != nil {
+	for _, resource := range door.Env.Resources("AWS::DynamoDB::Table", "AWS::DynamoDB::GlobalTable") {
+		var keys tableKeys
+		if err := door.Env.Decode(resource, &keys); err != nil {
 			return err
 		}
-		if _, err := client.CreateTable(ctx, &table); err != nil {
-			return err
+		table := keys.table(resource.PhysicalID())
+		if _, err := client.CreateTable(ctx, table); err != nil {
+			return fmt.Errorf("%s: %w", resource.Address(), err)
 		}
 		c.undo = append(c.undo, func() error {
 			_, err := client.DeleteTable(ctx, &dynamodb.DeleteTableInput{TableName: table.TableName})
@@ -143,10 +177,8 @@ func (c *Cloud) recordStacks(ctx context.Context, cfg aws.Config, door *assembly
 		if err != nil {
 			return err
 		}
-		if _, err := client.CreateStack(
-			ctx,
-			&cloudformation.CreateStackInput{StackName: &stack.Name, TemplateBody: aws.String(string(template))},
-		); err != nil {
+		input := &cloudformation.CreateStackInput{StackName: &stack.Name, TemplateBody: aws.String(string(template))}
+		if _, err := client.CreateStack(ctx, input); err != nil {
 			return err
 		}
 		c.undo = append(c.undo, func() error {

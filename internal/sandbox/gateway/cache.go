@@ -67,6 +67,12 @@ func (c *expiring[V]) get(key digest, now time.Time) (V, bool) {
 	return found.value, ok && now.Before(found.expires)
 }
 
+func (c *expiring[V]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Purge()
+}
+
 func (c *expiring[V]) put(key digest, value V, size int, expires time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

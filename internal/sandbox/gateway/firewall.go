@@ -2,12 +2,14 @@ package gateway
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"prices-api/internal/assembly"
 	"prices-api/internal/waf"
 )
 
@@ -60,9 +62,11 @@ func (g *Gateway) loadFirewall() error {
 func (g *Gateway) screen(r *request) (*reply, string) {
 	seen := &waf.Request{Verb: r.http.Method, Path: r.http.URL.EscapedPath(), Header: r.http.Header.Clone()}
 	seen.Header.Set("Host", r.http.Host) // Go keeps it apart from the other headers
+	seen.InSet = func(arn string) bool { return g.isInSet(g.door.IPSetAt(arn), r.address) }
 	for _, rule := range g.firewall {
 		switch {
-		case !rule.check.Applies(seen) || (rule.check.Limit > 0 && rule.count(r.address, g.parts.Now) <= rule.check.Limit):
+		case !rule.check.Applies(seen):
+		case rule.check.Limit > 0 && rule.count(r.address, g.parts.Now) <= rule.check.Limit:
 		case rule.check.Rule.Action.Allow != nil:
 			return nil, ""
 		case rule.refusal == nil:
@@ -74,16 +78,27 @@ func (g *Gateway) screen(r *request) (*reply, string) {
 	return nil, ""
 }
 
+func (g *Gateway) isInSet(set *assembly.IPSet, address string) bool {
+	var prefixes []netip.Prefix
+	for _, text := range set.Addresses {
+		prefix, _ := netip.ParsePrefix(text) // one that is not valid contains nothing
+		prefixes = append(prefixes, prefix)
+	}
+	if g.parts.IPSet != nil {
+		prefixes = append(prefixes, g.parts.IPSet(set.Name)...)
+	}
+	caller, _ := netip.ParseAddr(address)
+	return slices.ContainsFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Contains(caller) })
+}
+
 // count records a request, blocked or not, and returns how many the address has sent in the window.
 func (rule *firewallRule) count(address string, now func() time.Time) (total int) {
 	rule.mu.Lock()
 	defer rule.mu.Unlock()
 	second := now().Unix()
 	tallies, _ := rule.counts.Get(address)
-	tallies = slices.DeleteFunc(
-		tallies,
-		func(t tally) bool { return t.second <= second-int64(rule.check.WindowSeconds) },
-	)
+	windowStart := second - int64(rule.check.WindowSeconds)
+	tallies = slices.DeleteFunc(tallies, func(t tally) bool { return t.second <= windowStart })
 	if len(tallies) == 0 || tallies[len(tallies)-1].second != second {
 		tallies = append(tallies, tally{second: second})
 	}

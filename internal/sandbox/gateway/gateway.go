@@ -13,11 +13,13 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 
 	"prices-api/config"
+	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/keyservice"
@@ -41,6 +43,11 @@ type Parts struct {
 	Secrets     waf.Secrets
 	Now         func() time.Time
 	Log         *log.Logger
+
+	// IPSet returns what has been added to the firewall's set of that name since the deploy. It may be nil.
+	IPSet func(name string) []netip.Prefix
+	// Throttle overrides the template's limit on a route, such as "GET /v1/assets". It may be nil.
+	Throttle func(route string) (limits.Throttle, bool)
 }
 
 // A Gateway is one deployed stage.

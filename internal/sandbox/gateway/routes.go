@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"prices-api/config/limits"
 	"prices-api/internal/assembly"
 	"prices-api/internal/router"
 )
@@ -22,14 +23,34 @@ type method struct {
 	function  *assembly.Function
 	running   *atomic.Int64 // shared by the function's methods
 
-	mu     sync.Mutex
-	bucket *rate.Limiter // nil if no throttle is stated
+	override func(route string) (limits.Throttle, bool) // may be nil
+
+	mu       sync.Mutex
+	throttle limits.Throttle // what the bucket was made for
+	bucket   *rate.Limiter
 }
 
+// takeToken starts a new bucket whenever the method's throttle has changed.
 func (m *method) takeToken(now func() time.Time) bool {
+	throttle, stated := m.currentThrottle()
+	if !stated {
+		return true
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.bucket == nil || m.bucket.AllowN(now(), 1)
+	if m.bucket == nil || m.throttle != throttle {
+		m.throttle, m.bucket = throttle, rate.NewLimiter(rate.Limit(throttle.Rate), throttle.Burst)
+	}
+	return m.bucket.AllowN(now(), 1)
+}
+
+func (m *method) currentThrottle() (limits.Throttle, bool) {
+	if m.override != nil {
+		if throttle, overridden := m.override(m.deployed.Name()); overridden {
+			return throttle, true
+		}
+	}
+	return m.deployed.Setting.Throttle()
 }
 
 func (g *Gateway) loadRoutes() (err error) {
@@ -39,13 +60,13 @@ func (g *Gateway) loadRoutes() (err error) {
 	}
 	for _, from := range g.door.Methods {
 		m := &method{
-			deployed: from, mayInvoke: g.door.MayInvoke(from), function: g.door.FunctionAt(from.Integration.URI),
-			cacheTTL: time.Duration(g.door.CacheTTL(from)) * time.Second,
+			deployed:  from,
+			mayInvoke: g.door.MayInvoke(from),
+			function:  g.door.FunctionAt(from.Integration.URI),
+			cacheTTL:  time.Duration(g.door.CacheTTL(from)) * time.Second,
+			override:  g.parts.Throttle,
 		}
 		m.running = running[m.function]
-		if throttle, stated := from.Setting.Throttle(); stated {
-			m.bucket = rate.NewLimiter(rate.Limit(throttle.Rate), throttle.Burst)
-		}
 		if problem := g.complete(m); problem != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", from.Resource.Address(), problem))
 		}
@@ -57,12 +78,15 @@ func (g *Gateway) loadRoutes() (err error) {
 // complete checks what the method needs, and prepares its reply if it is a mock.
 func (g *Gateway) complete(m *method) (err error) {
 	for _, parameter := range m.deployed.Integration.CacheKeyParameters {
-		if place, _ := splitParameter(parameter); place != "path" && place != "querystring" && place != "header" {
+		place, _ := splitParameter(parameter)
+		_, isMapped := m.deployed.Integration.RequestParameters[parameter]
+		if place != "path" && place != "querystring" && place != "header" && !isMapped {
 			return fmt.Errorf("the cache key parameter %s", parameter)
 		}
 	}
 	if m.deployed.IsAuthorized() {
-		if authorizer := g.door.Authorizers[m.deployed.AuthorizerID]; g.parts.Authorizers[g.authorizerName(authorizer)] == nil {
+		authorizer := g.door.Authorizers[m.deployed.AuthorizerID]
+		if g.parts.Authorizers[g.authorizerName(authorizer)] == nil {
 			return errors.New("an authorizer that is not our own")
 		}
 	}
@@ -79,8 +103,21 @@ func (g *Gateway) complete(m *method) (err error) {
 }
 
 // A node holds the stage's methods.
-type node struct{ router router.Router[*method] }
+type node struct {
+	router router.Router[*method]
+	serves func(route string) bool // nil if the stage serves them all
+}
 
 func (n *node) match(verb, path string) (*method, map[string]string) {
-	return n.router.Match(verb, path)
+	m, variables := n.router.Match(verb, path)
+	if m != nil && n.serves != nil && !n.serves(m.deployed.Name()) {
+		return nil, nil
+	}
+	return m, variables
 }
+
+// ServeOnly limits the gateway to the routes in the stage's snapshot. Call it before any request.
+func (g *Gateway) ServeOnly(serves func(route string) bool) { g.routes.serves = serves }
+
+// Flush empties the cache.
+func (g *Gateway) Flush() { g.cache.clear() }

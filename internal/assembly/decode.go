@@ -1,0 +1,68 @@
+package assembly
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-viper/mapstructure/v2"
+)
+
+// typed is a pointer to one of the structs in properties.go.
+type typed[T any] interface {
+	*T
+	setOrigin(*Resource)
+}
+
+func readAll[T any, P typed[T]](d *FrontDoor, kind string) map[string]*T {
+	all := map[string]*T{}
+	for _, resource := range d.OfType(kind) {
+		all[resource.PhysicalID()] = read[T, P](d, resource)
+	}
+	return all
+}
+
+// read fills in what it can. On the request path, it notes the rest as unmodelled.
+func read[T any, P typed[T]](d *FrontDoor, resource *Resource) *T {
+	properties := new(T)
+	leftOver := decode(d.Resolved[resource], properties)
+	P(properties).setOrigin(resource)
+	if strings.HasPrefix(resource.Type, "AWS::ApiGateway::") {
+		d.noteLeftOver(resource, leftOver)
+	}
+	return properties
+}
+
+// decode takes "15" for 15, as CloudFormation does. It returns the paths of the values that found no field,
+// or did not fit theirs, such as Integration.TimeoutInMillis.
+func decode(properties, into any) (leftOver []string) {
+	var seen mapstructure.Metadata
+	decoder, _ := mapstructure.NewDecoder(&mapstructure.DecoderConfig{ // it fails only if into is no pointer
+		Result:           into,
+		Metadata:         &seen,
+		TagName:          "json",
+		Squash:           true,
+		WeaklyTypedInput: true,
+	})
+	misfits := misfitsIn(decoder.Decode(properties))
+	return slices.Sorted(slices.Values(append(seen.Unused, misfits...)))
+}
+
+func misfitsIn(err error) (paths []string) {
+	if err == nil {
+		return nil
+	}
+	if several, ok := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err); ok {
+		for _, one := range several.Unwrap() {
+			paths = append(paths, misfitsIn(one)...)
+		}
+		return paths
+	}
+	if misfit, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
+		return []string{misfit.Name()}
+	}
+	return []string{"Properties"}
+}

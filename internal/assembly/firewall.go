@@ -1,0 +1,86 @@
+package assembly
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"prices-api/internal/waf"
+)
+
+// readFirewall keeps the ACL only if it is associated with the stage; any other protects nothing.
+func (d *FrontDoor) readFirewall() {
+	for _, link := range Sorted(readAll[association](d, "AWS::WAFv2::WebACLAssociation")) {
+		if d.Stage == nil || !strings.HasSuffix(link.ResourceArn, d.stagePath()) {
+			continue
+		}
+		d.noteLeftOver(link.Resource, nil)
+		for _, acl := range d.OfType("AWS::WAFv2::WebACL") {
+			if acl.ARN() == link.WebACLArn {
+				d.readACL(acl)
+			}
+		}
+		if d.Firewall == nil {
+			d.unmodelled(link.Resource, "a web ACL from outside these stacks")
+		}
+	}
+}
+
+func (d *FrontDoor) stagePath() string {
+	return "/restapis/" + d.Stage.RestAPIID + "/stages/" + d.Stage.StageName
+}
+
+// readACL leaves out each rule that it cannot model, so that the others are still run and checked.
+func (d *FrontDoor) readACL(acl *Resource) {
+	d.Firewall = &Firewall{origin: origin{acl}}
+	properties := maps.Clone(d.Resolved[acl])
+	rules, isList := properties["Rules"].([]any)
+	if isList {
+		delete(properties, "Rules")
+	}
+	d.noteLeftOver(acl, decode(properties, &d.Firewall.ACL))
+	if d.Firewall.DefaultAction.Allow == nil {
+		d.unmodelled(acl, "a default action other than Allow")
+	}
+	for _, properties := range rules {
+		rule, err := d.readRule(properties)
+		if err == nil {
+			d.Firewall.Rules = append(d.Firewall.Rules, rule)
+		} else if rule.Action.Count == nil {
+			feature := fmt.Sprintf("the rule %q, with %v", rule.Name, err)
+			d.Unmodelled = append(d.Unmodelled, Unmodelled{Resource: acl, Rule: rule.Name, Feature: feature})
+		}
+	}
+}
+
+func (d *FrontDoor) readRule(properties any) (rule waf.Rule, err error) {
+	if leftOver := decode(properties, &rule); len(leftOver) > 0 {
+		return rule, errors.New(strings.Join(leftOver, " and "))
+	}
+	if rule.Action.Count != nil {
+		return rule, nil
+	}
+	for _, leaf := range rule.Statement.Leaves() {
+		if set := leaf.IPSetReferenceStatement; set != nil && d.IPSetAt(set.Arn) == nil {
+			return rule, errors.New("an IP set from outside these stacks")
+		}
+	}
+	_, err = rule.Compile(d.ownSecretName)
+	return rule, err
+}
+
+// ownSecretName refuses a search string whose value the templates do not give.
+func (d *FrontDoor) ownSecretName(searchString string) (string, error) {
+	name, isSecret := waf.SecretName(searchString)
+	if IsOpaque(searchString) && (!isSecret || d.Secrets[name] == nil) {
+		return "", errors.New("a search string that is not a whole secret of these stacks")
+	}
+	return searchString, nil
+}
+
+// IPSetAt returns the IP set with an ARN, or nil.
+func (d *FrontDoor) IPSetAt(arn string) *IPSet {
+	_, name, _ := strings.Cut(arn, ":ipset/")
+	return d.IPSets[name]
+}

@@ -1,0 +1,69 @@
+package assembly
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// AnyAccount stands for the account of a stack that does not name one.
+const AnyAccount = "000000000000"
+
+// nameProperties gives the property that fixes a resource's name. Changing it replaces the resource.
+var nameProperties = map[string]string{
+	"AWS::ApiGateway::DomainName": "DomainName",
+	"AWS::ApiGateway::Stage":      "StageName",
+	"AWS::CloudWatch::Alarm":      "AlarmName",
+	"AWS::CloudWatch::Dashboard":  "DashboardName",
+	"AWS::DynamoDB::GlobalTable":  "TableName",
+	"AWS::DynamoDB::Table":        "TableName",
+	"AWS::IAM::Role":              "RoleName",
+	"AWS::Lambda::Function":       "FunctionName",
+	"AWS::Logs::LogGroup":         "LogGroupName",
+	"AWS::S3::Bucket":             "BucketName",
+	"AWS::SNS::Topic":             "TopicName",
+	"AWS::SQS::Queue":             "QueueName",
+	"AWS::SSM::Parameter":         "Name",
+	"AWS::SecretsManager::Secret": "Name",
+	"AWS::WAFv2::IPSet":           "Name",
+	"AWS::WAFv2::WebACL":          "Name",
+}
+
+// FixedName returns the name that the template gives a resource, or "" if AWS chooses one.
+func (r *Resource) FixedName() string {
+	switch name := r.Properties[nameProperties[r.Type]].(type) {
+	case nil:
+		return ""
+	case string:
+		return name
+	default:
+		expression, _ := json.Marshal(name) // it came from JSON
+		return string(expression)
+	}
+}
+
+// PhysicalID stands for what Ref returns: the fixed name, or else an id that follows from the logical id.
+func (r *Resource) PhysicalID() string {
+	if name := r.FixedName(); name != "" {
+		return name
+	}
+	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(r.Address())))
+}
+
+// ARN stands for a resource's Arn attribute.
+func (r *Resource) ARN() string {
+	parts := append(strings.Split(strings.ToLower(r.Type), "::"), "", "")
+	separator := "/"
+	if parts[1] == "lambda" || parts[1] == "logs" {
+		separator = ":"
+	}
+	resource := parts[2] + separator + r.PhysicalID()
+	return "arn:aws:" + parts[1] + ":" + r.Stack.Region + ":" + r.Stack.AccountID() + ":" + resource
+}
+
+// AccountID is the stack's account, or AnyAccount.
+func (s *Stack) AccountID() string { return cmp.Or(s.Account, AnyAccount) }
+
+func mentionsAnyAccount(text string) bool { return strings.Contains(text, AnyAccount) }
