@@ -16,7 +16,7 @@ OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_C
 .PHONY: synth test race sandbox diff deploy generate lint bench
 
 synth: $(CDK) ## Write cdk.out, for ENV or for every environment
-	@$(OFFLINE) $(CDK) synth --quiet --context "configDir=$$CONFIG" $${ENV:+--context "env=$$ENV"}
+	@$(OFFLINE) go run . --config "$$CONFIG" --env "$$ENV"
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/internal/cdkcli"
 	"prices-api/internal/lambdacode"
 	"prices-api/internal/project"
 )
@@ -23,9 +25,9 @@ type options struct {
 }
 
 // Main checks the config, starts building the functions' code, and calls synth. It exits on any failure,
-// with a short message.
+// with a short message. It works under the CDK's CLI, and also when run by itself.
 func Main(synth func([]*config.Env, *lambdacode.Build) error) {
-	if err := run(synth); err != nil {
+	if err := cdkcli.StandIn(os.Args[1:], func() error { return run(synth) }); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -73,6 +75,13 @@ func loadConfig() ([]*config.Env, error) {
 func TuneNode() error {
 	// jsii copied the environment when the program started. Closing it, before it has run Node, makes it look again.
 	defer jsii.Close()
-	const jsiiDefault = "--max-old-space-size=4069" // which jsii drops once NODE_OPTIONS is set
-	return os.Setenv("NODE_OPTIONS", cmp.Or(os.Getenv("NODE_OPTIONS"), jsiiDefault)+" --require ./stacks/validator.js")
+	wrapper, err := filepath.Abs("scripts/node")
+	if err != nil {
+		return err
+	}
+	// Without it, on Windows or with a Node of the user's choosing, a synth is only slower.
+	if _, err := exec.LookPath(wrapper); err == nil && os.Getenv("JSII_NODE") == "" {
+		return os.Setenv("JSII_NODE", wrapper)
+	}
+	return nil
 }

@@ -65,25 +65,63 @@ func (b *Build) run(envs []*config.Env) error {
 	if b.scratch, err = os.MkdirTemp(binaries, "tmp"); err != nil {
 		return err
 	}
-	var packages []string
+	if err := b.goBuild(".", names.ARM64, binaries+string(filepath.Separator), ourPackages(envs)...); err != nil {
+		return err
+	}
+	packed := map[recipe]Bundle{}
 	for _, env := range envs {
 		for _, program := range env.Programs() {
-			if program != names.Custom && program != names.Sample && !slices.Contains(packages, program.Package()) {
+			wanted := recipeOf(env, program)
+			if _, done := packed[wanted]; !done {
+				if packed[wanted], err = b.bundle(env, program, binaries); err != nil {
+					return err
+				}
+			}
+			b.bundles[env.Names.Function(program)] = packed[wanted]
+		}
+	}
+	return nil
+}
+
+// ourPackages lists what one run of Go can build for all the environments.
+func ourPackages(envs []*config.Env) (packages []string) {
+	for _, env := range envs {
+		for _, program := range env.Programs() {
+			if !needsOwnBuild(env, program) && !slices.Contains(packages, program.Package()) {
 				packages = append(packages, program.Package())
 			}
 		}
 	}
-	if err := b.goBuild(".", names.ARM64, binaries+string(filepath.Separator), packages...); err != nil {
-		return err
-	}
-	for _, env := range envs {
-		for _, program := range env.Programs() {
-			if b.bundles[env.Names.Function(program)], err = b.bundle(env, program, binaries); err != nil {
-				return err
-			}
+	return packages
+}
+
+func needsOwnBuild(env *config.Env, program names.Program) bool {
+	return program == names.Custom || (program == names.Sample && env.Settings.Handler.Architecture != names.ARM64)
+}
+
+// A recipe is all that a bundle depends on, so that environments can share one.
+type recipe struct {
+	program      names.Program
+	env          string
+	path         string
+	runtime      string
+	architecture string
+}
+
+func recipeOf(env *config.Env, program names.Program) recipe {
+	handler := env.Settings.Handler
+	switch {
+	case program == names.APIDocs:
+		return recipe{program: program, env: env.Name} // it holds the environment's document
+	case program.IsHandler():
+		return recipe{
+			program:      program,
+			path:         env.HandlerPath,
+			runtime:      handler.Runtime,
+			architecture: handler.Architecture,
 		}
 	}
-	return nil
+	return recipe{program: program}
 }
 
 // goBuild pins everything that would otherwise make the binary depend on the machine or the checkout.

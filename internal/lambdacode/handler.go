@@ -12,6 +12,9 @@ import (
 
 func (b *Build) bundleHandler(env *config.Env, folder, binaries string) (Bundle, error) {
 	handler := env.Settings.Handler
+	if !needsOwnBuild(env, env.HandlerProgram()) {
+		return pack(folder, filepath.Join(binaries, string(names.Sample)), nil)
+	}
 	if env.HandlerProgram() == names.Sample {
 		return b.bundleGoPackage(names.Sample.Package(), handler.Architecture, folder, binaries)
 	}

@@ -107,7 +107,7 @@ func (s *Sandbox) handlerVariables(f host) map[string]string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.function.Environment.Variables)) {
 		variables[name] = f.getenv(name)
-		if _, given := s.handlerEnv[name]; !given && isParameter(f.function.Resource, name) {
+		if _, given := s.handlerEnv[name]; !given && assembly.IsOpaque(variables[name]) {
 			variables[name] = placeholder
 			f.note(
 				"%[1]s is known only at a deploy, so here it is %[2]q. HANDLER_ENV=%[1]s=VALUE sets it.",
@@ -118,15 +118,6 @@ func (s *Sandbox) handlerVariables(f host) map[string]string {
 	}
 	maps.Copy(variables, s.handlerEnv)
 	return variables
-}
-
-// isParameter reports whether a function's variable gets its value from outside the template.
-func isParameter(function *assembly.Resource, variable string) bool {
-	environment, _ := function.Properties["Environment"].(map[string]any)
-	variables, _ := environment["Variables"].(map[string]any)
-	value, _ := variables[variable].(map[string]any)
-	target, isRef := value["Ref"].(string)
-	return isRef && function.Stack.Template.Resources[target] == nil && !strings.HasPrefix(target, "AWS::")
 }
 
 // placeholder stands for a value that only the real account has.

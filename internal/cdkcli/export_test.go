@@ -1,0 +1,3 @@
+package cdkcli
+
+func IsUneventful(out string) bool { return review(out) == uneventful }
