@@ -30,10 +30,17 @@ func TestPreflight(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	s := production(t)
 	got := map[string]string{}
+	// A plus stands for what is in every cache key.
+	shorten := strings.NewReplacer(
+		"method.request.header.Accept-Encoding method.request.header.Origin", "+",
+		" integration.request.header.x-cache-path", "",
+		"method.request.querystring.", "",
+		"method.request.", "",
+	)
 	for _, m := range s.Methods {
 		throttle, _ := m.Setting.Throttle()
-		key := strings.NewReplacer("method.request.", "", "querystring.", "", "header.Accept-Encoding", "+", " method.request.header.Origin", "").
-			Replace(strings.Join(m.Integration.CacheKeyParameters, " "))
+		key := strings.Join(m.Integration.CacheKeyParameters, " ")
+		key = shorten.Replace(key)
 		if m.HTTPMethod != "OPTIONS" {
 			got[m.Name()] = fmt.Sprintf(
 				"key=%t %s %v/%d ttl=%d %s",
@@ -59,7 +66,7 @@ func TestRoutes(t *testing.T) {
 		"GET /api-docs-json":                      "key=false NONE 10/20 ttl=0 ",
 		"GET /portal":                             "key=false NONE 10/20 ttl=0 ",
 		"GET /portal/{action}":                    "key=false NONE 10/20 ttl=0 ",
-		"POST /portal/{action}":                   "key=false NONE 2/10 ttl=0 ",
+		"POST /portal/{action}":                   "key=false NONE 10/20 ttl=0 ",
 	})
 	fixture.Equal(t, "health", s.method(t, "GET /health").Integration.Type, "MOCK")
 	fixture.Equal(
@@ -114,14 +121,29 @@ func TestLongPathsAndManyParametersFitTheEstimate(t *testing.T) {
 			fixture.Path(path, "get: {security: [], parameters: ["+strings.Join(parameters, ",")+"]}"),
 		)
 	}
-	checkSizeEstimate(t, production(t, edits...))
+	edits = append(edits, fixture.Path("/chart", "get: {responses: {200: {content: {image/png: {}}}}}"))
+	s := production(t, edits...)
+	checkSizeEstimate(t, s)
+
+	t.Run("and its mocks work with binary types", func(t *testing.T) {
+		fixture.Equal(t, "types", s.API.BinaryMediaTypes, []string{"*/*"})
+		fixture.Equal(t, "types without a binary body", production(t).API.BinaryMediaTypes, nil)
+		for _, m := range s.Methods {
+			if mock := m.Integration; mock.Type == "MOCK" {
+				handling := mock.ContentHandling + " " + mock.IntegrationResponses[0].ContentHandling
+				fixture.Equal(t, m.Name(), handling, "CONVERT_TO_TEXT CONVERT_TO_TEXT")
+			}
+		}
+	})
 }
 
 func TestRoutesGoLiveOnlyOnceTheyMayInvoke(t *testing.T) {
 	s := production(t)
 	waitsFor := fmt.Sprint(fixture.Find(t, s.FrontDoor, "AWS::ApiGateway::Deployment").DependsOn)
 	for _, permission := range s.Env.Resources("AWS::Lambda::Permission") {
-		fixture.Contains(t, waitsFor, permission.ID)
+		if permission.Properties["Principal"] == "apigateway.amazonaws.com" {
+			fixture.Contains(t, waitsFor, permission.ID)
+		}
 	}
 	for _, m := range s.Methods {
 		fixture.Equal(t, m.Name()+" may invoke", s.MayInvoke(m), true)

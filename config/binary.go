@@ -8,7 +8,7 @@ func (e *Env) BinaryMediaTypes() []string {
 	if e.Settings.BinaryMediaTypes != nil {
 		return e.Settings.BinaryMediaTypes
 	}
-	if slices.ContainsFunc(e.api.Operations, e.api.CarriesBytes) {
+	if slices.ContainsFunc(e.operations, func(op Operation) bool { return e.api.CarriesBytes(op.source) }) {
 		return []string{"*/*"}
 	}
 	return nil

@@ -2,9 +2,7 @@ package config
 
 import (
 	"fmt"
-	"path"
 
-	"prices-api/config/routing"
 	"prices-api/internal/yamlfile"
 )
 
@@ -55,10 +53,6 @@ func (e *Env) checkDomains(file *yamlfile.File) {
 		seen[domain.Name] = true
 		e.checkDomain(file, entry, domain)
 	}
-	if over := e.routeResources() + e.DomainResources() - routing.MaxRouteResources; over > 0 && len(domains) > 0 {
-		file.FieldErrorf(field, "does not fit: with the routes, the gateway's stack would have %d resources too many", over).
-			Fixf("serve some routes through apiGatewayRouteGroups, or list fewer domains")
-	}
 }
 
 func (e *Env) checkDomain(file *yamlfile.File, entry string, domain Domain) {
@@ -80,14 +74,4 @@ func (e *Env) checkDomain(file *yamlfile.File, entry string, domain Domain) {
 			Fixf("give the id of its Route 53 zone, or the ARN of a certificate if its DNS is elsewhere")
 	}
 	e.checkARNIsHere(file, entry+".certificateArn", domain.CertificateARN)
-}
-
-func (e *Env) routeResources() int {
-	paths := map[string]bool{}
-	for _, route := range e.Routes {
-		for at := route.Path; len(at) > 1; at = path.Dir(at) {
-			paths[at] = true
-		}
-	}
-	return len(paths) + len(e.Routes)
 }

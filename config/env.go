@@ -40,6 +40,14 @@ type Settings struct {
 	MethodMetricsEnabled bool `yaml:"apiGatewayMethodMetricsEnabled"`
 	// Settings for single routes, by a name such as "GET /v1/assets".
 	RouteSettings map[string]RouteSettings `yaml:"apiGatewayRoutes"`
+	// A prefix for the document's routes, such as /api/v3.
+	BasePath string `yaml:"apiGatewayBasePath" jsonschema:"pattern=^/$|^(/[a-zA-Z0-9_:$-][a-zA-Z0-9._:$-]*)+/?$" fix:"set it to a fixed path that starts with a slash, such as /api/v3"`
+	// Prefixes, such as /v1/files. Everything under one is served through one greedy route for each verb.
+	RouteGroups []string `yaml:"apiGatewayRouteGroups" jsonschema:"pattern=^/" fix:"list prefixes that start with a slash, such as /v1/files"`
+	// Paths such as /ports/{port}, whose variables keep these names at the gateway when the document has others too.
+	PathVariables []string `yaml:"apiGatewayPathVariables" jsonschema:"pattern=^/" fix:"list paths in quotes, such as \"/ports/{port}\""`
+	// Whether the gateway answers browsers' preflights. Without them, other sites' pages cannot send a key.
+	CORSEnabled bool `yaml:"apiGatewayCorsEnabled"`
 	// The media types that are carried as bytes. Without it, that is */* if the document has a binary body, and else none.
 	BinaryMediaTypes []string `yaml:"apiGatewayBinaryMediaTypes" jsonschema:"pattern=^[a-zA-Z0-9*.+_-]+/[a-zA-Z0-9*.+_-]+$" fix:"list types such as image/png or \"*/*\", or write [] for none"`
 
@@ -71,6 +79,8 @@ type Settings struct {
 
 // RouteSettings overrides the defaults of one route.
 type RouteSettings struct {
+	// Who may call the operation, whatever the document says.
+	Access string `yaml:"access" jsonschema:"enum=public,enum=keyed,enum=internal"`
 	// How long a reply is cached. Leave it out for a route that is not cached.
 	CacheTTLSeconds int `yaml:"cacheTtlSeconds" jsonschema:"minimum=1,maximum=3600" fix:"set it to a whole number from 1 to 3600, or remove it to turn caching off"`
 	// Requests a second, from all callers together. 0 closes the route.
@@ -84,6 +94,7 @@ func Defaults() Settings {
 	return Settings{
 		DefaultURLEnabled:   true,
 		Handler:             handlerDefaults(),
+		CORSEnabled:         true,
 		CacheSizeGB:         0.5,
 		AddressLimitEnabled: true,
 		AddressLimit:        300,
@@ -108,6 +119,7 @@ type Env struct {
 	// Notices are worth saying but are not errors.
 	Notices []string
 
-	dir string
-	api *openapi.Document
+	dir        string
+	api        *openapi.Document
+	operations []Operation
 }

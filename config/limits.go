@@ -15,10 +15,8 @@ func (e *Env) Limits() limits.Published {
 	if e.Settings.AddressLimitEnabled {
 		published.AddressPerMinute = e.Settings.AddressLimit
 	}
-	for _, route := range e.Routes {
-		if route.IsPublished() {
-			published.Routes[route.Name()] = route.Throttle
-		}
+	for _, served := range e.published() {
+		published.Routes[served.Route.Verb+" "+served.Path] = served.Route.Throttle
 	}
 	return published
 }

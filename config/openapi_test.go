@@ -66,29 +66,21 @@ func TestOnlyAnOperationsOwnEmptySecurityMakesItPublic(t *testing.T) {
 
 func TestWhatCannotBeDeployedIsRefusedByPath(t *testing.T) {
 	for want, edit := range map[string]fixture.Edit{
-		"GET /v1/files/{name}.json has the segment": path("/v1/files/{name}.json", "get: {}"),
-		"GET /v1/a b has the segment":               path("/v1/a b", "get: {}"),
-		"write it as /v1/things":                    path("/v1/things/", "get: {}"),
-		"GET things does not start with a slash":    path("things", "get: {}"),
-		"one variable in each place":                path("/v1/assets/{id}/logo", "get: {}"),
-		"one variable name twice":                   path("/a/{id}/b/{id}", "get: {}"),
-		"continues after the greedy":                path("/a/{rest+}/b", "get: {}"),
-		"the reserved segment Resource":             path("/v1/Resource", "get: {}"),
-		"GET /portal/x is under /portal":            path("/portal/x", "get: {}"),
-		"/a has trace":                              path("/a", "trace: {}"),
-		"/a has GET":                                path("/a", "GET: {}"),
-		"/a has x-amazon-apigateway-any-method":     path("/a", "x-amazon-apigateway-any-method: {}"),
-		"the nearest field, security":               path("/a", "get: {securty: [{internalToken: []}]}"),
-		"OPTIONS /a needs a key":                    path("/a", "options: {}"),
-		"internaltoken, which is not defined":       path("/a", "get: {security: [{internaltoken: []}]}"),
-		"GET /a mixes internalToken":                path("/a", "get: {security: [{internalToken: []}, {}]}"),
-		"security of GET /a is not a list":          path("/a", "get: {security: [internalToken]}"),
-		"other spellings of the keyed route":        path("/v1/{rest+}", "get: {security: []}"),
-		"leads nowhere":                             path("/a", `get: {parameters: [{$ref: "#/nothing"}]}`),
-		"or in a circle":                            path("/a", `$ref: "#/paths/~1a"`),
-		"is not an OpenAPI 3 document":              {File: fixture.Document, Pattern: "openapi: 3.0.3", With: `swagger: "2.0"`},
+		"GET /a/../b has a segment of dots":    path("/a/../b", "get: {}"),
+		"more than 160 characters":             path("/"+strings.Repeat("a", 160), "get: {}"),
+		"GET /portal/x is under /portal":       path("/portal/x", "get: {}"),
+		"/a has GET":                           path("/a", "GET: {}"),
+		"/a has security":                      path("/a", "security: [{internalToken: []}], get: {}"),
+		"the nearest field, security":          path("/a", "get: {securty: [{internalToken: []}]}"),
+		"internaltoken, which is not defined":  path("/a", "get: {security: [{internaltoken: []}]}"),
+		"GET /a mixes internalToken":           path("/a", "get: {security: [{internalToken: []}, {}]}"),
+		"security of GET /a is not a list":     path("/a", "get: {security: [internalToken]}"),
+		"other spellings of the keyed route":   path("/v1/{rest+}", "get: {security: []}"),
+		"leads nowhere":                        path("/a", `get: {parameters: [{$ref: "#/nothing"}]}`),
+		"or in a circle":                       path("/a", `$ref: "#/paths/~1a"`),
+		"is not an OpenAPI 3 or Swagger 2 doc": {File: fixture.Document, Pattern: "openapi: 3.0.3", With: "asyncapi: 3.0.0"},
 	} {
-		fixture.Contains(t, refusal(t, edit), "openapi.yaml:", want)
+		t.Run(want, func(t *testing.T) { fixture.Contains(t, refusal(t, edit), "openapi.yaml:", want) })
 	}
 }
 
@@ -117,7 +109,7 @@ func TestARefNeverReachesTheNetwork(t *testing.T) {
 	fixture.Contains(
 		t,
 		refusal(t, path("/a", fmt.Sprintf("get: {parameters: [{$ref: %q}]}", server.URL+"/p.yaml"))),
-		"points outside this file",
+		"the network is never read",
 	)
 }
 

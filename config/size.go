@@ -1,20 +1,63 @@
 package config
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"prices-api/config/routing"
-	"prices-api/internal/yamlfile"
 )
 
 // room is what the environment's other resources leave for routes.
 func (e *Env) room() routing.Size {
-	return routing.Size{Paths: routing.MaxPaths, Resources: routing.MaxRouteResources, Bytes: routing.MaxRouteBytes}
+	return routing.Size{
+		Paths:     routing.MaxPaths,
+		Resources: routing.MaxRouteResources - e.DomainResources(),
+		Bytes:     routing.MaxRouteBytes,
+	}
 }
 
-func (e *Env) checkSize(file *yamlfile.File) {
-	size, room := routing.SizeOf(e.Routes), e.room()
-	if size.Within(room) || !e.api.Complete {
-		return
+func (e *Env) sizeOf(routes []routing.Route) routing.Size {
+	return routing.SizeOf(e.withPreflights(routes))
+}
+
+// checkSize refuses what API Gateway or CloudFormation would only refuse halfway through a deploy.
+func (r *resolver) checkSize() bool {
+	size, room := r.env.sizeOf(r.routes), r.env.room()
+	if size.Within(room) {
+		return true
 	}
-	file.Errorf(0, "the document does not fit: its routes take %+v, of %+v", size, room).
-		Fixf("remove routes, or serve a group of them with one /prefix/{proxy+}")
+	problem := r.file.Errorf(r.file.Line(groupsField), "%s does not fit: %s", r.env.api.File.Path, r.excess(size, room))
+
+	// Aim to leave room for our optional routes too.
+	optional := slices.DeleteFunc(r.env.ownRoutes(), func(own routing.Route) bool { return !own.Optional })
+	groups, left := r.suggestGroups(size, room.Less(r.env.sizeOf(optional)))
+	if !left.Within(room) {
+		problem.Fixf("serve prefixes through %s, whose operations must then share their access, throttle and "+
+			"caching; or drop the preflights with apiGatewayCorsEnabled: false", groupsField)
+		return false
+	}
+	groups = slices.Concat(r.env.Settings.RouteGroups, groups)
+	problem.Fixf("serve each of these prefixes through one route, whose operations then share its throttle:\n  %s",
+		listLine(groupsField, groups))
+	return false
+}
+
+func (r *resolver) excess(size, room routing.Size) string {
+	var parts []string
+	if over := size.Resources - room.Resources; over > 0 {
+		part := fmt.Sprintf("it needs %d paths, methods and preflights, %d more than the %d that a stack has room for",
+			size.Resources, over, room.Resources)
+		if r.env.DomainResources() > 0 {
+			part += " beside the domains"
+		}
+		parts = append(parts, part)
+	}
+	if over := size.Paths - room.Paths; over > 0 {
+		parts = append(parts, fmt.Sprintf("it needs %d paths, %d more than an API may have", size.Paths, over))
+	}
+	if over := size.Bytes - room.Bytes; over > 0 && len(parts) == 0 {
+		parts = append(parts, fmt.Sprintf("its routes outgrow CloudFormation's 1 MB template by about %d kB", over/1000+1))
+	}
+	return strings.Join(parts, "; ")
 }

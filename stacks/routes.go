@@ -30,6 +30,7 @@ func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, h
 		asText = awsapigateway.ContentHandling_CONVERT_TO_TEXT
 	}
 
+	resources := newPathResources(env, api)
 	for _, route := range env.Routes {
 		var integration awsapigateway.Integration
 		options := &awsapigateway.MethodOptions{ApiKeyRequired: jsii.Bool(route.Access == routing.Keyed)}
@@ -44,7 +45,7 @@ func addRoutes(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, h
 		if route.Access == routing.Internal {
 			options.Authorizer = authorizer
 		}
-		api.Root().ResourceForPath(&route.Path).AddMethod(&route.Verb, integration, options)
+		resources.at(route.Path).AddMethod(&route.Verb, integration, options)
 	}
 	deployAfterPermissions(api, api, authorizerFunction)
 }
@@ -76,7 +77,13 @@ func proxy(
 	// One permission for the whole API: one for each method would outgrow the function's 20 KB policy.
 	options := &awsapigateway.LambdaIntegrationOptions{ScopePermissionToMethod: jsii.Bool(false)}
 	if len(cacheKey) > 0 {
-		method.RequestParameters, options.CacheKeyParameters = &required, &cacheKey
+		// The gateway takes /x and /x/ for one resource. Many backends redirect one to the other, and that
+		// reply would loop if both were served it.
+		const wholePath = "integration.request.header.x-cache-path"
+		cacheKey = append(cacheKey, jsii.String(wholePath))
+		options.RequestParameters = stringMap(map[string]string{wholePath: "context.path"})
+		options.CacheKeyParameters = &cacheKey
+		method.RequestParameters = &required
 	}
 	return awsapigateway.NewLambdaIntegration(function, options)
 }

@@ -24,16 +24,26 @@ func (d *Document) CarriesBytes(op Operation) bool {
 }
 
 func (d *Document) isBinary(content yamlfile.Pair) bool {
-	mediaType, _, _ := strings.Cut(strings.ToLower(content.Key), ";")
-	mediaType = strings.TrimSpace(mediaType)
 	schema := d.resolve(content.Value.Get("schema"))
-	format := schema.Get("format").String()
 	switch {
-	case format == "binary":
+	case d.isFile(content.Value.Get("schema")):
 		return true
-	case mediaType == "*/*" || mediaType == "application/*":
+	case content.Key == "*/*" || content.Key == "application/*":
 		// Spring says */* of every reply that names no type, and "byte" of a byte[], which it sends raw.
-		return format == "byte" || schema.Get("contentMediaType") != nil
+		hasFile := slices.ContainsFunc(schema.Get("properties").Entries(), func(property yamlfile.Pair) bool {
+			return d.isFile(property.Value)
+		})
+		return hasFile || schema.Get("format").String() == "byte" || schema.Get("contentMediaType") != nil
 	}
-	return !textualMediaType.MatchString(mediaType)
+	return !isText(content.Key)
+}
+
+func (d *Document) isFile(declared *yamlfile.Node) bool {
+	schema := d.resolve(declared)
+	return schema.Get("format").String() == "binary" || schema.Get("type").String() == "file"
+}
+
+func isText(mediaType string) bool {
+	bare, _, _ := strings.Cut(strings.ToLower(mediaType), ";")
+	return textualMediaType.MatchString(strings.TrimSpace(bare))
 }

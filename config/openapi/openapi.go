@@ -1,9 +1,10 @@
 // Package openapi reads the user's OpenAPI document, and writes the one that callers see.
+//
+// Documents are generated, so whatever is safe to serve is served. What is refused could otherwise open a
+// route or shorten a cache key.
 package openapi
 
 import (
-	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,29 +16,38 @@ import (
 
 var (
 	verbs           = []string{"get", "head", "post", "put", "patch", "delete", "options"}
+	unservedVerbs   = []string{"trace", "connect", "query", "additionalOperations"}
 	otherItemFields = []string{"summary", "description", "servers", "parameters"}
-	operationFields = strings.Fields(
-		"tags summary description externalDocs operationId parameters requestBody responses callbacks deprecated security servers",
-	)
-	documentFields = strings.Fields(
-		"openapi $self $schema info jsonSchemaDialect servers paths webhooks components security tags externalDocs",
-	)
 )
 
-// A Document is the user's OpenAPI file.
+// A Document is the user's OpenAPI or Swagger 2 document.
 type Document struct {
-	File       *yamlfile.File
-	Operations []Operation // the user's, then our own
-	Complete   bool        // whether every operation could be read
+	File       *yamlfile.File // its main file, with the problems of all
+	Operations []Operation
+	Complete   bool // whether every operation could be read
 	Notices    []string
+
+	root *yamlfile.Node // all its files as one, in OpenAPI 3
 }
 
-// An Operation is a route before any environment's settings apply. Ours have no nodes.
+// An Operation is as the document has it, before any environment's settings apply.
 type Operation struct {
-	Route      routing.Route
-	line       int
+	Verb, Path string
+	Access     routing.Access
+	Place      yamlfile.Place
+
 	node, item *yamlfile.Node
 }
+
+// Name is the operation as the document spells it.
+func (op Operation) Name() string { return op.Verb + " " + op.Path }
+
+// IsHidden reports whether the operation is marked to be left out of published documents.
+func (op Operation) IsHidden() bool {
+	return isTrue(op.node.Get("x-internal")) || isTrue(op.item.Get("x-internal"))
+}
+
+func isTrue(node *yamlfile.Node) bool { return strings.EqualFold(node.String(), "true") }
 
 // Read finds the document in a config folder. What is wrong with it is in its File's Problems.
 func Read(dir string) *Document {
@@ -47,111 +57,71 @@ func Read(dir string) *Document {
 		d.File.Errorf(0, "%s is an OpenAPI document too", paths[1]).
 			Fixf("remove the one that you do not mean to deploy")
 	}
-	if d.File.Root == nil {
+	if d.File.Root == nil || !d.load(dir) {
 		return d
 	}
-	if version := d.File.Root.Get("openapi").String(); !strings.HasPrefix(version, "3.") {
-		d.File.Errorf(1, "is not an OpenAPI 3 document: its openapi field is %s", yamlfile.Quote(version)).
-			Fixf("start it with `openapi: 3.0.3`; convert a Swagger 2 document first")
-		return d
-	}
-	d.checkFields(d.File.Root, "the document", documentFields)
-	d.checkRefs(d.File.Root)
-	for _, path := range d.File.Root.Get("paths").Entries() {
+	for _, path := range d.root.Get("paths").Entries() {
 		if !strings.HasPrefix(path.Key, "x-") {
 			d.readPath(path)
 		}
 	}
+	d.checkSchemes()
+	d.noteVariables()
 	if d.Complete = len(d.File.Problems) == 0; d.Complete && len(d.Operations) == 0 {
 		d.File.Errorf(1, "has no operation for the handler").Fixf("add one under paths")
 	}
-	for _, route := range routing.Own {
-		d.Operations = append(d.Operations, Operation{Route: route})
-	}
-	d.checkPaths()
-	d.noteBasePath()
 	return d
+}
+
+// load makes one OpenAPI 3 tree of the document, and reports whether it could.
+func (d *Document) load(dir string) bool {
+	version := d.File.Root.Get("openapi").String()
+	switch {
+	case strings.HasPrefix(version, "3."):
+		d.bundle(dir, openAPI3Layout)
+		d.checkFields()
+		return true
+	case strings.HasPrefix(d.File.Root.Get("swagger").String(), "2"):
+		d.bundle(dir, swagger2Layout)
+		d.checkFields()
+		return len(d.File.Problems) == 0 && d.convertSwagger2()
+	}
+	d.File.Errorf(1, "is not an OpenAPI 3 or Swagger 2 document: its openapi field is %s", yamlfile.Quote(version)).
+		Fixf("start it with `openapi: 3.0.3`")
+	return false
 }
 
 // candidates returns the documents that exist, or else the path that one should have.
 func candidates(dir string) (paths []string) {
-	for _, name := range []string{"openapi.yaml", "openapi.yml", "openapi.json"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			paths = append(paths, filepath.Join(dir, name))
+	for _, base := range []string{"openapi", "swagger"} {
+		for _, extension := range []string{".yaml", ".yml", ".json"} {
+			if _, err := os.Stat(filepath.Join(dir, base+extension)); err == nil {
+				paths = append(paths, filepath.Join(dir, base+extension))
+			}
+		}
+		if len(paths) > 0 {
+			return paths
 		}
 	}
-	if len(paths) == 0 {
-		return []string{filepath.Join(dir, "openapi.yaml")}
-	}
-	return paths
+	return []string{filepath.Join(dir, "openapi.yaml")}
 }
 
 func (d *Document) readPath(path yamlfile.Pair) {
-	item := d.resolve(path.Value)
-	if path.Value.Get("$ref") != nil && slices.ContainsFunc(path.Value.Pairs, changesRoutes) {
-		d.File.Errorf(path.Line, "%s has both a $ref and fields of its own", yamlfile.Quote(path.Key)).
-			Fixf("keep one or the other")
-	} else if item != nil && item.Kind != yamlfile.Map && item.Kind != yamlfile.Null {
-		d.File.Errorf(path.Line, "%s is not a map of verbs", yamlfile.Quote(path.Key)).
-			Fixf("put get:, post: and so on below it")
-	}
-	for _, field := range item.Entries() {
+	for _, field := range path.Value.Entries() {
+		if !slices.Contains(verbs, field.Key) || field.Value.Kind != yamlfile.Map {
+			continue
+		}
 		op := Operation{
-			Route: routing.Route{Verb: strings.ToUpper(field.Key), Path: path.Key},
-			line:  field.Line,
+			Verb:  strings.ToUpper(field.Key),
+			Path:  path.Key,
+			Place: field.Place(),
 			node:  field.Value,
-			item:  item,
+			item:  path.Value,
 		}
-		switch {
-		case slices.Contains(otherItemFields, field.Key):
-		case strings.HasPrefix(field.Key, "x-") && field.Key != "x-amazon-apigateway-any-method":
-		case !slices.Contains(verbs, field.Key):
-			d.File.Errorf(field.Line, "%s has %s, which is not a verb that can be deployed with a throttle", yamlfile.Quote(path.Key), yamlfile.Quote(field.Key)).
-				Fixf("use %s", strings.Join(verbs, ", "))
-		case field.Value.Kind != yamlfile.Map || field.Value.Get("$ref") != nil:
-			d.File.Errorf(field.Line, "%s is not an operation", yamlfile.Quote(op.Route.Name())).
-				Fixf("write its fields below it, indented")
-		case op.Route.Name() == "GET "+routing.HealthPath || op.Route.Name() == "GET "+routing.DocsPath:
-			d.Notices = append(
-				d.Notices,
-				fmt.Sprintf(
-					"%s:%d: the gateway answers %s itself, without a key; your handler does not see it",
-					d.File.Path,
-					op.line,
-					op.Route.Name(),
-				),
-			)
-		default:
-			d.checkFields(op.node, yamlfile.Quote(op.Route.Name()), operationFields)
-			op.Route.Access = d.access(op)
-			d.Operations = append(d.Operations, op)
-		}
+		op.Access = d.access(op)
+		d.Operations = append(d.Operations, op)
 	}
 }
 
-// checkFields matters because a misspelt security would open an internal route, and a misspelt parameters shorten a cache key.
-func (d *Document) checkFields(node *yamlfile.Node, owner string, known []string) {
-	for _, field := range node.Pairs {
-		if !slices.Contains(known, field.Key) && !strings.HasPrefix(field.Key, "x-") {
-			d.File.Errorf(field.Line, "%s has %s, which is not an OpenAPI field there", owner, yamlfile.Quote(field.Key)).
-				Fixf("remove it, begin it with x-, or use the nearest field, %s", yamlfile.Nearest(field.Key, known))
-		}
-	}
-}
-
-func changesRoutes(field yamlfile.Pair) bool {
-	return field.Key == "parameters" || slices.Contains(verbs, field.Key)
-}
-
-func (d *Document) noteBasePath() {
-	for _, server := range d.File.Root.Get("servers").Elements() {
-		if address, err := url.Parse(server.Get("url").String()); err == nil && strings.Trim(address.Path, "/.") != "" {
-			d.Notices = append(
-				d.Notices,
-				fmt.Sprintf("%s:%d: routes are deployed as paths spells them, without the prefix %s from servers",
-					d.File.Path, server.Line, yamlfile.Quote(address.Path)),
-			)
-			return
-		}
-	}
-}
+// Description is the user's own description of the API.
+func (d *Document) Description() string { return d.root.Get("info", "description").String() }

@@ -10,7 +10,6 @@ import (
 	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/config/routing"
-	"prices-api/internal/yamlfile"
 )
 
 // An object is part of the user's document, whose fields we cannot know in advance.
@@ -29,108 +28,99 @@ type Gateway struct {
 	URL      names.URL
 	Limits   limits.Published
 	Refusals []limits.Refusal
-	Serves   func(ownPath string) bool
+	// Served lists what callers are told of. Whatever only other operations use is left out.
+	Served []Served
+}
+
+// Served is an operation as an environment serves it.
+type Served struct {
+	Path   string // as callers send it
+	Route  routing.Route
+	Source Operation // empty for a route of ours
 }
 
 // Publish returns the user's OpenAPI document as callers should see it: with the key scheme,
-// the refusals and the limits, and without internal routes.
+// the refusals and the limits, and without anything internal.
 func (d *Document) Publish(gateway Gateway) ([]byte, error) {
-	doc := d.File.Root.Plain().(object)
-	internal := d.internalParts()
+	doc := d.root.Plain().(object)
 	delete(doc, "security")
-	doc["openapi"] = d.File.Root.Get("openapi").String()
+	delete(doc, "$self")
+	doc["openapi"] = d.root.Get("openapi").String()
 	doc["servers"] = []object{{"url": gateway.URL.String()}}
-	doc["x-limits"] = gateway.Limits
 
 	info := child(doc, "info")
-	info["version"] = d.File.Root.Get("info", "version").String() // YAML would turn 1.0 into a number
-	info["description"] = strings.TrimSpace(
-		d.File.Root.Get("info", "description").String() + "\n\n" + gateway.limitsText(),
-	)
+	info["version"] = d.root.Get("info", "version").String() // YAML would turn 1.0 into a number
+	info["description"] = strings.TrimSpace(d.Description() + "\n\n" + gateway.limitsText())
 
 	components := child(doc, "components")
-	schemes := child(components, "securitySchemes")
-	maps.DeleteFunc(schemes, func(name string, _ any) bool { return d.isTokenScheme(name) })
-	schemes[d.keyScheme()] = object{
+	gateway.describeRefusals(components)
+	doc["paths"] = d.publishedPaths(gateway, components)
+	d.dropUnpublished(doc, gateway.Served)
+
+	child(components, "securitySchemes")[d.keyScheme()] = object{
 		"type":        "apiKey",
 		"in":          "header",
 		"name":        names.KeyHeader,
 		"description": "Get one at " + routing.PortalPath + ".",
 	}
-	gateway.describeRefusals(components)
-
-	doc["paths"] = d.publishedPaths(gateway)
-	dropInternalParts(doc, internal)
+	doc["x-limits"] = gateway.Limits
 	return json.Marshal(doc)
 }
 
-func (d *Document) publishedPaths(gateway Gateway) object {
+func (d *Document) publishedPaths(gateway Gateway, components object) object {
 	paths := object{}
-	for _, op := range d.Operations {
-		if !op.Route.IsPublished() || (op.Route.Optional && !gateway.Serves(op.Route.Path)) {
-			continue
+	for _, served := range gateway.Served {
+		op := ownOperation(served.Route)
+		item := child(paths, served.Path)
+		if served.Source.node != nil {
+			op = served.Source.node.Plain().(object)
 		}
-		item := child(paths, op.Route.Path)
 		for _, field := range otherItemFields {
-			if value := op.item.Get(field); value != nil && field != "servers" {
+			if value := served.Source.item.Get(field); value != nil {
 				item[field] = value.Plain()
 			}
 		}
-		item[strings.ToLower(op.Route.Verb)] = d.publishedOperation(op)
+		// They describe a deployment that is not this one.
+		delete(item, "servers")
+		delete(op, "servers")
+
+		d.addRefusals(child(op, "responses"), served, components)
+		op["security"] = d.publishedSecurity(served)
+		item[strings.ToLower(served.Route.Verb)] = op
 	}
 	return paths
 }
 
-func (d *Document) publishedOperation(op Operation) object {
-	published := ownOperation(op.Route)
-	if op.node != nil {
-		published = op.node.Plain().(object)
+// publishedSecurity keeps what the backend asks for, and adds the key to each way of calling a keyed operation.
+func (d *Document) publishedSecurity(served Served) []any {
+	declared := []any{object{}}
+	if security := d.security(served.Source); served.Route.Backend == routing.ToHandler && len(security.Elements()) > 0 {
+		declared = security.Plain().([]any)
 	}
-	// Both describe a deployment that is not this one.
-	maps.DeleteFunc(
-		published,
-		func(key string, _ any) bool { return key == "servers" || strings.HasPrefix(key, "x-amazon-") },
-	)
-
-	responses := child(published, "responses")
-	refer := func(status string) { responses[status] = object{"$ref": "#/components/responses/Gateway" + status} }
-	refer("429")
-	if responses["5XX"] == nil {
-		refer("5XX")
-	}
-	published["security"] = []object{}
-	if op.Route.Access == routing.Keyed {
-		published["security"] = d.withKey(op)
-		if responses["403"] == nil {
-			refer("403")
+	var requirements []any
+	var seen []string
+	for _, item := range declared {
+		requirement := item.(object)
+		maps.DeleteFunc(requirement, func(name string, _ any) bool { return d.isTokenScheme(name) || name == d.keyScheme() })
+		if served.Route.Access == routing.Keyed {
+			requirement[d.keyScheme()] = []any{}
+		}
+		if text := fmt.Sprint(requirement); !slices.Contains(seen, text) {
+			requirements, seen = append(requirements, requirement), append(seen, text)
 		}
 	}
-	return published
-}
-
-// withKey adds the key to each way of calling an operation, since the gateway demands it of all.
-func (d *Document) withKey(op Operation) []object {
-	requirements := []object{}
-	for _, requirement := range d.security(op).Elements() {
-		requirements = append(requirements, requirement.Plain().(object))
-	}
-	if len(requirements) == 0 {
-		requirements = append(requirements, object{})
-	}
-	for _, requirement := range requirements {
-		requirement[d.keyScheme()] = []string{}
+	if len(requirements) == 1 && len(requirements[0].(object)) == 0 {
+		return []any{}
 	}
 	return requirements
 }
 
 // keyScheme is the document's own name for the key, if it has one.
 func (d *Document) keyScheme() string {
-	schemes := d.File.Root.Get("components", "securitySchemes").Entries()
-	if i := slices.IndexFunc(
-		schemes,
-		func(s yamlfile.Pair) bool { return d.isHeaderScheme(s.Key, names.KeyHeader) },
-	); i >= 0 {
-		return schemes[i].Key
+	for _, scheme := range d.root.Get("components", "securitySchemes").Entries() {
+		if d.isHeaderScheme(scheme.Key, names.KeyHeader) && scheme.Key != tokenScheme {
+			return scheme.Key
+		}
 	}
 	return "GatewayApiKey"
 }
@@ -146,33 +136,4 @@ func (g Gateway) limitsText() string {
 		fmt.Fprintf(&text, "- `%s` (%s): %s\n", refusal.Code, statusLabel(refusal), refusal.Message)
 	}
 	return text.String()
-}
-
-func statusLabel(r limits.Refusal) string {
-	if r.Status == 0 {
-		return strings.TrimPrefix(r.GatewayTypes[0], "DEFAULT_")
-	}
-	return fmt.Sprint(r.Status)
-}
-
-func (g Gateway) describeRefusals(components object) {
-	var codes []string
-	for _, refusal := range g.Refusals {
-		codes = append(codes, refusal.Code)
-		response := child(child(components, "responses"), "Gateway"+statusLabel(refusal))
-		response["description"] = "Refused before it reached the API; `code` says why."
-		content := child(child(response, "content"), "application/json")
-		content["schema"] = object{"$ref": "#/components/schemas/GatewayRefusal"}
-		child(content, "examples")[refusal.Code] = object{"value": refusal}
-		if refusal.RetryAfter > 0 {
-			child(response, "headers")["Retry-After"] = object{
-				"description": "Seconds to wait. Absent when the quota is spent.",
-				"schema":      object{"type": "integer"},
-			}
-		}
-	}
-	child(components, "schemas")["GatewayRefusal"] = object{
-		"type": "object", "required": []string{"code", "message"},
-		"properties": object{"code": object{"type": "string", "enum": codes}, "message": object{"type": "string"}},
-	}
 }

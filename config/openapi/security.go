@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -18,44 +17,96 @@ func (d *Document) security(op Operation) *yamlfile.Node {
 	if own := op.node.Get("security"); own != nil {
 		return own
 	}
-	return d.File.Root.Get("security")
+	return d.root.Get("security")
+}
+
+// schemesOf returns every scheme that any way of calling an operation names.
+func (d *Document) schemesOf(op Operation) (schemes []yamlfile.Pair) {
+	for _, requirement := range d.security(op).Elements() {
+		schemes = append(schemes, requirement.Entries()...)
+	}
+	return schemes
 }
 
 // access errs towards a key: only an operation's own `security: []` makes it public.
 func (d *Document) access(op Operation) routing.Access {
-	security, access := d.security(op), routing.Keyed
+	security, name := d.security(op), yamlfile.Quote(op.Name())
 	if own := op.node.Get("security"); own != nil && own.Kind == yamlfile.List && len(own.Items) == 0 {
 		return routing.Public
 	}
 	if security != nil && (security.Kind != yamlfile.List || slices.ContainsFunc(security.Items, isNotMap)) {
-		d.File.Errorf(security.Line, "the security of %s is not a list of schemes", yamlfile.Quote(op.Route.Name())).
+		d.File.ErrorAt(security.Place(), "the security of %s is not a list of schemes", name).
 			Fixf("write `security: []` for a public route, or `security: [{%s: []}]` for an internal one", tokenScheme)
 	}
-	for _, requirement := range security.Elements() {
-		for _, scheme := range requirement.Entries() {
-			if d.isTokenScheme(scheme.Key) {
-				access = routing.Internal
-			} else if d.scheme(scheme.Key) == nil {
-				// A misspelt internalToken would otherwise open the route to every free key.
-				d.File.Errorf(scheme.Line, "%s uses the security scheme %s, which is not defined", yamlfile.Quote(op.Route.Name()), yamlfile.Quote(scheme.Key)).
-					Fixf("define it under components.securitySchemes, or use %s for an internal route", tokenScheme)
-			}
-		}
+	if !slices.ContainsFunc(d.schemesOf(op), func(s yamlfile.Pair) bool { return d.isTokenScheme(s.Key) }) {
+		return routing.Keyed
 	}
-	if access == routing.Internal && (len(security.Items) > 1 || len(security.Items[0].Pairs) > 1) {
-		d.File.Errorf(security.Line, "%s mixes %s with other security", yamlfile.Quote(op.Route.Name()), tokenScheme).
+	if len(security.Items) > 1 || len(security.Items[0].Pairs) > 1 {
+		d.File.ErrorAt(security.Place(), "%s mixes %s with other security", name, tokenScheme).
 			Fixf("a route is internal or keyed, not both: keep one scheme")
-	} else if op.Route.Verb == http.MethodOptions && access == routing.Keyed {
-		d.File.Errorf(op.line, "%s needs a key, which a browser's preflight cannot send", yamlfile.Quote(op.Route.Name())).
-			Fixf("remove it and the gateway answers preflights, or add `security: []`")
 	}
-	return access
+	return routing.Internal
 }
 
 func isNotMap(node *yamlfile.Node) bool { return node.Kind != yamlfile.Map }
 
+// checkSchemes refuses an undefined scheme that may mean the token, which would open a route to every free key.
+func (d *Document) checkSchemes() {
+	tokens := []string{tokenScheme}
+	for _, defined := range d.root.Get("components", "securitySchemes").Entries() {
+		if d.isTokenScheme(defined.Key) {
+			tokens = append(tokens, defined.Key)
+		}
+	}
+	var undefined remarks
+	for _, op := range d.Operations {
+		for _, used := range d.schemesOf(op) {
+			switch {
+			case used.Key == tokenScheme || d.scheme(used.Key) != nil:
+			case yamlfile.Close(used.Key, tokens) == "" && !strings.Contains(strings.ToLower(used.Key), "internal"):
+				undefined.add(used.Place(), used.Key)
+			default:
+				name, scheme := yamlfile.Quote(op.Name()), yamlfile.Quote(used.Key)
+				d.File.ErrorAt(used.Place(), "%s uses the security scheme %s, which is not defined", name, scheme).
+					Fixf("define it under components.securitySchemes, or use %s for an internal route", tokenScheme)
+			}
+		}
+	}
+	d.noteAll(undefined, "the security scheme %s is not defined, so any key may call the operations that use it")
+}
+
+// AllowsAnonymous reports whether the document says that an operation can be called without a credential.
+func (d *Document) AllowsAnonymous(op Operation) bool {
+	security := d.security(op)
+	isEmpty := func(requirement *yamlfile.Node) bool { return len(requirement.Pairs) == 0 }
+	return security != nil && (len(security.Items) == 0 || slices.ContainsFunc(security.Items, isEmpty))
+}
+
+// SecondKey names the backend's own API key, if an operation takes one that is not the gateway's.
+func (d *Document) SecondKey(op Operation) (name string, at yamlfile.Place) {
+	schemes := d.schemesOf(op)
+	if slices.ContainsFunc(schemes, func(s yamlfile.Pair) bool { return d.isHeaderScheme(s.Key, names.KeyHeader) }) {
+		return "", at
+	}
+	for _, used := range schemes {
+		if d.ownKeyParameter(used.Key) != "" {
+			return d.scheme(used.Key).Get("name").String(), d.scheme(used.Key).Place()
+		}
+	}
+	return "", at
+}
+
+// ownKeyParameter is where a backend's own API key is sent, as a cache key spells it, or "" for any other scheme.
+func (d *Document) ownKeyParameter(name string) string {
+	if d.scheme(name).Get("type").String() != "apiKey" {
+		return ""
+	}
+	parameter, _ := d.parameterKey(d.scheme(name))
+	return parameter
+}
+
 func (d *Document) scheme(name string) *yamlfile.Node {
-	return d.resolve(d.File.Root.Get("components", "securitySchemes", name))
+	return d.resolve(d.root.Get("components", "securitySchemes", name))
 }
 
 func (d *Document) isTokenScheme(name string) bool {

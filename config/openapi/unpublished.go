@@ -2,91 +2,196 @@ package openapi
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
-	"prices-api/config/routing"
+	"prices-api/config/names"
 )
-
-// internalParts returns the path items, cut down to their internal operations.
-func (d *Document) internalParts() (parts []any) {
-	for _, op := range d.Operations {
-		if op.Route.Access == routing.Internal {
-			parts = append(parts, op.node.Plain())
-			if shared := op.item.Get("parameters"); shared != nil {
-				parts = append(parts, shared.Plain())
-			}
-		}
-	}
-	return parts
-}
-
-// dropInternalParts removes the components and tags that only internal operations use.
-func dropInternalParts(doc object, internal []any) {
-	components := child(doc, "components")
-	delete(components, "pathItems") // already written out under paths
-
-	hidden := usage{components, map[string]bool{}}
-	hidden.visit(internal)
-
-	// Whatever stays may itself need a part that an internal operation uses too.
-	kept := usage{components, map[string]bool{}}
-	kept.visit([]any{doc["paths"], doc["webhooks"]})
-	eachComponent(components, func(ref string, group object, name string) {
-		if !hidden.used[ref] {
-			kept.visit(group[name])
-		}
-	})
-
-	unwanted := func(part string) bool { return hidden.used[part] && !kept.used[part] }
-	eachComponent(components, func(ref string, group object, name string) {
-		if unwanted(ref) {
-			delete(group, name)
-		}
-	})
-	if tags, ok := doc["tags"].([]any); ok {
-		doc["tags"] = slices.DeleteFunc(tags, func(tag any) bool {
-			fields, _ := tag.(object)
-			name, _ := fields["name"].(string)
-			return unwanted(name)
-		})
-	}
-}
 
 const componentPrefix = "#/components/"
 
-func eachComponent(components object, do func(ref string, group object, name string)) {
-	for kind, members := range components {
-		group, _ := members.(object)
-		for name := range group {
-			do(componentPrefix+kind+"/"+name, group, name)
+// dropUnpublished removes every trace of the operations that are not among served, and of the token.
+func (d *Document) dropUnpublished(doc object, served []Served) {
+	components := child(doc, "components")
+	delete(components, "pathItems") // already written out under paths
+
+	var hidden []any
+	isServed := map[string]bool{}
+	for _, s := range served {
+		isServed[s.Source.Name()] = true
+	}
+	for _, op := range d.Operations {
+		if isServed[op.Name()] {
+			continue
+		}
+		hidden = append(hidden, op.node.Plain())
+		if shared := op.item.Get("parameters"); shared != nil {
+			hidden = append(hidden, shared.Plain())
+		}
+	}
+	maps.DeleteFunc(child(components, "securitySchemes"), func(name string, _ any) bool { return d.isTokenScheme(name) })
+	s := newScrubber(d, served)
+	s.scrub(doc, "")
+	maps.DeleteFunc(childIfAny(components, "links"), s.dropsLink)
+	maps.DeleteFunc(childIfAny(components, "parameters"), func(_ string, value any) bool { return s.isToken(value) })
+	dropParts(doc, hidden)
+}
+
+func childIfAny(parent object, key string) object {
+	found, _ := parent[key].(object)
+	return found
+}
+
+// A scrubber removes what may be anywhere in a document.
+type scrubber struct {
+	doc *Document
+	// The operations that a link may name: by id, and by a pointer to where each was and is now.
+	ids      map[string]bool
+	pointers map[string]string
+}
+
+func newScrubber(d *Document, served []Served) scrubber {
+	s := scrubber{doc: d, ids: map[string]bool{}, pointers: map[string]string{}}
+	pointer := func(path, verb string) string {
+		return "#/paths/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(path) + "/" + strings.ToLower(verb)
+	}
+	for _, op := range served {
+		s.ids[op.Source.node.Get("operationId").String()] = true
+		s.pointers[pointer(op.Source.Path, op.Source.Verb)] = pointer(op.Path, op.Source.Verb)
+	}
+	return s
+}
+
+func (s scrubber) scrub(part any, key string) {
+	switch part := part.(type) {
+	case []any:
+		for _, item := range part {
+			s.scrub(item, "")
+		}
+	case object:
+		if key != "properties" && key != "headers" { // whose keys are names
+			maps.DeleteFunc(part, func(field string, _ any) bool { return deploymentExtension.MatchString(field) })
+		}
+		if list, ok := part["parameters"].([]any); ok {
+			part["parameters"] = slices.DeleteFunc(list, s.isToken)
+		}
+		if list, ok := part["security"].([]any); ok {
+			part["security"] = slices.DeleteFunc(list, s.asksForToken)
+		}
+		if _, isResponse := part["description"].(string); isResponse {
+			maps.DeleteFunc(childIfAny(part, "links"), s.dropsLink)
+		}
+		for field, value := range part {
+			s.scrub(value, field)
 		}
 	}
 }
 
-// A usage collects the strings in part of a document, following those that name a component.
-// That covers $ref, discriminator mappings and tags alike.
-type usage struct {
-	components object
-	used       map[string]bool
+// resolved follows a $ref in the document as it was read.
+func (s scrubber) resolved(part any) object {
+	fields, _ := part.(object)
+	ref, _ := fields["$ref"].(string)
+	if !strings.HasPrefix(ref, componentPrefix) {
+		return fields
+	}
+	if target := s.doc.resolve(s.doc.root.Get(steps(ref[1:])...)); target != nil {
+		fields, _ = target.Plain().(object)
+	}
+	return fields
 }
 
-func (u usage) visit(part any) {
-	switch part := part.(type) {
-	case object:
-		u.visit(slices.Collect(maps.Values(part)))
-	case []any:
-		for _, item := range part {
-			u.visit(item)
+func (s scrubber) isToken(parameter any) bool {
+	name, _ := s.resolved(parameter)["name"].(string)
+	return strings.EqualFold(name, names.TokenHeader)
+}
+
+// asksForToken finds the token in the security of webhooks and callbacks.
+func (s scrubber) asksForToken(requirement any) bool {
+	schemes, _ := requirement.(object)
+	return slices.ContainsFunc(slices.Collect(maps.Keys(schemes)), s.doc.isTokenScheme)
+}
+
+// dropsLink reports whether a link leads to an operation that is not published, and otherwise brings it up to date.
+func (s scrubber) dropsLink(_ string, link any) bool {
+	fields := s.resolved(link)
+	delete(fields, "server")
+	if id, ok := fields["operationId"].(string); ok {
+		return !s.ids[id]
+	}
+	written, _ := fields["operationRef"].(string)
+	pointer, err := url.PathUnescape(written)
+	if err != nil || !strings.HasPrefix(pointer, "#/paths/") {
+		return false
+	}
+	if now := s.pointers[pointer]; now != pointer {
+		fields["operationRef"] = now
+	}
+	return s.pointers[pointer] == ""
+}
+
+// dropParts removes the components and tags that only the hidden operations use.
+func dropParts(doc object, hiddenOperations []any) {
+	components := child(doc, "components")
+	hidden := newUsage(components)
+	hidden.visit(hiddenOperations)
+	kept := newUsage(components)
+	for field, value := range doc {
+		if field != "components" && field != "tags" && field != "x-tagGroups" {
+			kept.visit(value)
 		}
-	case string:
-		steps := strings.Split(strings.TrimPrefix(part, componentPrefix), "/")
-		if !strings.HasPrefix(part, componentPrefix) || len(steps) < 2 {
-			u.used[part] = true
-		} else if ref := componentPrefix + steps[0] + "/" + steps[1]; !u.used[ref] {
-			u.used[ref] = true
-			group, _ := u.components[steps[0]].(object)
-			u.visit(group[steps[1]])
+	}
+
+	// An unused component goes too if it builds on one that goes, as a subtype does.
+	unwanted := map[string]bool{}
+	users := map[string][]string{}
+	eachComponent(components, func(ref string, group object, name string) {
+		eachString(group[name], func(text string) { users[componentNamed(text)] = append(users[componentNamed(text)], ref) })
+	})
+	var drop func(part string)
+	drop = func(part string) {
+		if kept.used[part] || unwanted[part] {
+			return
 		}
+		unwanted[part] = true
+		if strings.HasPrefix(part, componentPrefix) {
+			for _, user := range users[part] {
+				drop(user)
+			}
+		}
+	}
+	for part := range hidden.used {
+		drop(part)
+	}
+
+	eachComponent(components, func(ref string, group object, name string) {
+		isScheme := strings.HasPrefix(ref, componentPrefix+"securitySchemes/")
+		if unwanted[ref] || (isScheme && unwanted[name]) {
+			delete(group, name)
+		}
+	})
+	dropTags(doc, unwanted)
+}
+
+func dropTags(doc object, unwanted map[string]bool) {
+	isUnwanted := func(tag any) bool {
+		if fields, ok := tag.(object); ok {
+			tag = fields["name"]
+		}
+		name, _ := tag.(string)
+		return unwanted[name]
+	}
+	if tags, ok := doc["tags"].([]any); ok {
+		doc["tags"] = slices.DeleteFunc(tags, isUnwanted)
+	}
+	if groups, ok := doc["x-tagGroups"].([]any); ok {
+		doc["x-tagGroups"] = slices.DeleteFunc(groups, func(item any) bool {
+			group, _ := item.(object)
+			tags, _ := group["tags"].([]any)
+			if tags = slices.DeleteFunc(tags, isUnwanted); len(tags) > 0 {
+				group["tags"] = tags
+			}
+			return len(tags) == 0
+		})
 	}
 }

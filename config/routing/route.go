@@ -21,6 +21,16 @@ const (
 
 func (a Access) String() string { return [...]string{"public", "keyed", "internal"}[a] }
 
+// ParseAccess is the reverse of String.
+func ParseAccess(text string) (Access, bool) {
+	for _, access := range []Access{Public, Keyed, Internal} {
+		if access.String() == text {
+			return access, true
+		}
+	}
+	return Keyed, false
+}
+
 // A Route is one method of the API.
 type Route struct {
 	Verb     string
@@ -40,9 +50,14 @@ type Route struct {
 // Name is how apiGatewayRoutes refers to the route.
 func (r Route) Name() string { return r.Verb + " " + r.Path }
 
-// WithPreflights adds OPTIONS to each path that a browser may call from another site, and sorts the
-// routes so that reordering the document changes no template. A preflight takes the most generous
-// throttle on its path, so that closing one verb leaves the others usable.
+// IsOwn reports whether the route is one of Own.
+func (r Route) IsOwn() bool { return r.Backend != ToHandler && r.Backend != ToPreflight }
+
+// Compare orders routes by path and verb.
+func Compare(a, b Route) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Verb, b.Verb)) }
+
+// WithPreflights adds OPTIONS to each path that a browser may call from another site, in place of any that needs
+// a key. A preflight takes the most generous throttle on its path, so that closing one verb leaves the others usable.
 func WithPreflights(routes []Route) []Route {
 	throttles := map[string]limits.Throttle{}
 	for _, route := range routes {
@@ -54,6 +69,7 @@ func WithPreflights(routes []Route) []Route {
 			}
 		}
 	}
+	routes = slices.DeleteFunc(routes, func(r Route) bool { return r.Verb == http.MethodOptions && r.Access == Keyed })
 	for _, route := range routes {
 		if route.Verb == http.MethodOptions {
 			delete(throttles, route.Path)
@@ -62,10 +78,6 @@ func WithPreflights(routes []Route) []Route {
 	for path, throttle := range throttles {
 		routes = append(routes, Route{Verb: http.MethodOptions, Path: path, Backend: ToPreflight, Throttle: throttle})
 	}
-	slices.SortFunc(
-		routes,
-		func(a, b Route) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Verb, b.Verb)) },
-	)
 	return routes
 }
 

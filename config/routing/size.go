@@ -36,10 +36,18 @@ func (s Size) Within(room Size) bool {
 	return s.Paths <= room.Paths && s.Resources <= room.Resources && s.Bytes <= room.Bytes
 }
 
+// Less is what remains of s without other.
+func (s Size) Less(other Size) Size {
+	return Size{Paths: s.Paths - other.Paths, Resources: s.Resources - other.Resources, Bytes: s.Bytes - other.Bytes}
+}
+
 // TemplateBytes is a generous estimate of what a route adds to the template; a template test keeps it so.
 func (r Route) TemplateBytes() int {
 	// Its path recurs in logical ids, metadata, the stage's settings and the firewall.
 	size := 2200 + 10*len(r.Path)
+	if r.CacheTTL > 0 {
+		size += 200 // the whole path is in its key too
+	}
 	for _, parameter := range r.CacheKey {
 		size += 2*len(parameter) + 65
 	}

@@ -126,3 +126,10 @@ func TestTheCacheKeepsErrorsAndTellsOriginsAndCodingsApart(t *testing.T) {
 	}
 	fixture.Equal(t, "replies", got, strings.Fields("1 2 3 4 1 2 3 4"))
 }
+
+func TestARedirectToTheOtherSpellingIsNotServedToIt(t *testing.T) {
+	s := withBackend(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.URL.Path) })
+	for _, path := range []string{"/v1/assets/", "/v1/assets"} {
+		fixture.Equal(t, "reply", s.Call("GET "+path, key(s.Access.APIKey)).Body, path)
+	}
+}

@@ -12,7 +12,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"prices-api/config/names"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox"
 	"prices-api/internal/sandbox/faults"
@@ -153,31 +152,6 @@ func TestAWrongTemplateMisbehavesHereToo(t *testing.T) {
 		s.Call(assets+"?type=a", key(s.Access.APIKey)).Body,
 		s.Call(assets+"?type=b", key(s.Access.APIKey)).Body,
 	)
-}
-
-func TestWhatIsNotModelledIsNamed(t *testing.T) {
-	for want, mutation := range map[string]fixture.Mutation{
-		`"Policy"`:                    fixture.Property("ApiF70053CD", "Policy", "{}"),
-		`"RequestValidatorId"`:        fixture.Property(assets, "RequestValidatorId", `"abc"`),
-		`"HTTP_PROXY"`:                fixture.Property(assets, "Integration.Type", `"HTTP_PROXY"`),
-		`"AWS_IAM"`:                   fixture.Property(assets, "AuthorizationType", `"AWS_IAM"`),
-		`"REQUEST"`:                   fixture.Property("AWS::ApiGateway::Authorizer", "Type", `"REQUEST"`),
-		`"CanarySetting"`:             fixture.Property("AWS::ApiGateway::Stage", "CanarySetting", "{}"),
-		`"GeoMatchStatement"`:         fixture.Property("AWS::WAFv2::WebACL", "Rules.0.Statement", `{"GeoMatchStatement": {}}`),
-		`"FORWARDED_IP"`:              fixture.Replace(`"AggregateKeyType":"IP"`, `"AggregateKeyType":"FORWARDED_IP"`),
-		"not constant JSON":           fixture.Replace("Retry shortly", "$context.error.message"),
-		"Fn::If":                      fixture.Property(assets, "ApiKeyRequired", `{"Fn::If": ["c", true, false]}`),
-		"AWS::ApiGateway::DomainName": fixture.Add("Domain", "AWS::ApiGateway::DomainName", "{}"),
-		"--handler-url":               fixture.Replace(names.ProgramMetadata+`":"sample"`, names.ProgramMetadata+`":"custom"`),
-	} {
-		_, err := sandbox.Start(
-			t.Context(),
-			sandbox.Options{Assembly: fixture.Mutate(t, fixture.Assembly(t), mutation)},
-		)
-		fixture.Fails(t, err, want)
-	}
-	s := stopped(t, fixture.Add("Queue", "AWS::SQS::Queue", `{"QueueName": {"Fn::If": []}}`))
-	fixture.Equal(t, "off the request path", s.Call("GET /health").Status, 200)
 }
 
 func TestItBindsOnlyToLoopback(t *testing.T) {

@@ -18,7 +18,7 @@ func (b *builder) build(from *yaml.Node, depth int) *Node {
 		}
 		return b.anchored[from.Alias]
 	}
-	node := &Node{Line: from.Line, tag: from.ShortTag(), size: 1}
+	node := &Node{File: b.file.Path, Line: from.Line, tag: from.ShortTag(), size: 1}
 	children := make([]*Node, len(from.Content))
 	for i, content := range from.Content {
 		if children[i] = b.build(content, depth+1); children[i] == nil {
@@ -81,7 +81,7 @@ func (b *builder) fillMap(node *Node, keysAndValues []*Node) {
 			b.file.Errorf(key.Line, "%s is set twice: %s here, and %s on line %d", key.describe(), value.describe(), first.describe(), first.Line).
 				Fixf("keep one of them")
 		default:
-			add(Pair{Key: key.Text, Line: key.Line, Value: value})
+			add(Pair{Key: key.Text, File: key.File, Line: key.Line, Value: value})
 		}
 	}
 	for _, source := range merged {

@@ -5,8 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Decode fills the struct that into points to, leaving the defaults of absent and invalid fields.
@@ -94,11 +92,27 @@ func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
 	}
 	names := f.decodeFields(node, into, path)
 	for _, pair := range node.Pairs {
-		if !slices.Contains(names, pair.Key) {
-			f.FieldErrorf(join(path, pair.Key), "is not a known field (its value is %s)", pair.Value.describe()).
-				Fixf("remove it, or use the nearest known name, %s", Nearest(pair.Key, names))
+		if slices.Contains(names, pair.Key) {
+			continue
+		}
+		p := f.FieldErrorf(join(path, pair.Key), "is not a known field (its value is %s)", pair.Value.describe())
+		if len(f.Problems) <= MaxShown { // comparing names is slow, and the rest are only counted
+			p.Fix = unknownFieldFix(pair.Key, names)
+		} else {
+			p.Fix = "remove it"
 		}
 	}
+}
+
+func unknownFieldFix(name string, known []string) string {
+	const fewEnoughToList = 8
+	if meant := Close(name, known); meant != "" {
+		return "remove it, or use the nearest known name, " + meant
+	}
+	if len(known) <= fewEnoughToList {
+		return "remove it; the known fields here are " + strings.Join(known, ", ")
+	}
+	return "remove it; docs/configuration.md lists the known fields"
 }
 
 // decodeFields returns the names that the struct knows.
@@ -120,13 +134,6 @@ func (f *File) decodeFields(node *Node, into reflect.Value, path string) (names 
 		}
 	}
 	return names
-}
-
-// Nearest returns the candidate that needs the fewest edits to become name.
-func Nearest(name string, candidates []string) string {
-	name = strings.ToLower(name[:min(len(name), 200)])
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(name, strings.ToLower(candidate)) }
-	return slices.MinFunc(candidates, func(a, b string) int { return distance(a) - distance(b) })
 }
 
 func join(path, name string) string {

@@ -22,6 +22,7 @@ const (
 // Its methods accept a nil receiver, so that lookups can be chained.
 type Node struct {
 	Kind  Kind
+	File  string
 	Line  int
 	Text  string // a scalar as it was written
 	Items []*Node
@@ -35,6 +36,7 @@ type Node struct {
 // A Pair is one entry of a map.
 type Pair struct {
 	Key   string
+	File  string
 	Line  int
 	Value *Node
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// maxShown keeps a badly broken file from flooding the terminal.
-const maxShown = 100
+// MaxShown keeps a badly broken file from flooding the terminal.
+const MaxShown = 100
 
 // A Problem is one mistake in a file, with the way out of it.
 type Problem struct {
@@ -23,11 +23,7 @@ type Problem struct {
 func (p *Problem) Fixf(format string, args ...any) { p.Fix = fmt.Sprintf(format, args...) }
 
 func (p *Problem) Error() string {
-	place := p.File
-	if p.Line > 0 {
-		place = fmt.Sprintf("%s:%d", p.File, p.Line)
-	}
-	return fmt.Sprintf("%s: %s\n  %s", place, p.Message, p.Fix)
+	return fmt.Sprintf("%s: %s\n  %s", Place{p.File, p.Line}, p.Message, p.Fix)
 }
 
 // Problems is every mistake found, so that one run reports them all.
@@ -46,11 +42,11 @@ func (ps Problems) Err() error {
 
 func (ps Problems) Error() string {
 	var lines []string
-	for _, p := range ps[:min(len(ps), maxShown)] {
+	for _, p := range ps[:min(len(ps), MaxShown)] {
 		lines = append(lines, p.Error())
 	}
-	if len(ps) > maxShown {
-		lines = append(lines, fmt.Sprintf("and %d more", len(ps)-maxShown))
+	if len(ps) > MaxShown {
+		lines = append(lines, fmt.Sprintf("and %d more", len(ps)-MaxShown))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -34,32 +34,42 @@ type File struct {
 
 // Errorf records a problem at a line.
 func (f *File) Errorf(line int, format string, args ...any) *Problem {
-	p := &Problem{File: f.Path, Line: line, Message: fmt.Sprintf(format, args...)}
+	return f.ErrorAt(Place{f.Path, line}, format, args...)
+}
+
+// ErrorAt records a problem that may be in another file.
+func (f *File) ErrorAt(at Place, format string, args ...any) *Problem {
+	p := &Problem{File: at.File, Line: at.Line, Message: fmt.Sprintf(format, args...)}
 	f.Problems = append(f.Problems, p)
 	return p
 }
 
 // Read parses the file at path.
 func Read(path string) *File {
-	data, err := readStart(path)
+	file, err := os.Open(path)
 	if err != nil {
-		f := &File{Path: path}
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		f.Errorf(0, "cannot be read: %v", err).Fixf("check its name and permissions")
-		return f
+		return unreadable(path, err)
+	}
+	defer file.Close()
+	return ReadFrom(path, file)
+}
+
+// ReadFrom parses a file that is already open, using path in messages.
+func ReadFrom(path string, file io.Reader) *File {
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return unreadable(path, err)
 	}
 	return Parse(path, data)
 }
 
-func readStart(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func unreadable(path string, err error) *File {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	f := &File{Path: path}
+	f.Errorf(0, "cannot be read: %v", err).Fixf("check its name and permissions")
+	return f
 }
 
 // Parse parses data, using path in messages.
@@ -70,7 +80,7 @@ func Parse(path string, data []byte) *File {
 			Fixf("make it smaller, for instance by removing long examples")
 		return f
 	}
-	root := &Node{Kind: Map, Line: 1}
+	root := NewMap(Place{path, 1})
 	decoder := yaml.NewDecoder(bytes.NewReader(withoutJSONOnlyEscapes(data)))
 	for seen := false; ; {
 		var document yaml.Node

@@ -38,11 +38,8 @@ type Row struct {
 func Of(env *config.Env) []Row {
 	address, manual := "off", "off"
 	if env.Settings.AddressLimitEnabled {
-		address, manual = limits.Figure(
-			env.Settings.AddressLimit,
-		)+" a minute", limits.Figure(
-			env.Settings.ManualAddressLimit,
-		)+" a minute"
+		address = limits.Figure(env.Settings.AddressLimit) + " a minute"
+		manual = limits.Figure(env.Settings.ManualAddressLimit) + " a minute"
 	}
 	rows := []Row{
 		{"Each address", address},
@@ -59,6 +56,9 @@ func Of(env *config.Env) []Row {
 	for _, route := range env.Routes {
 		if route.Backend == routing.ToPreflight {
 			busiestPreflight = max(busiestPreflight, route.Throttle.Rate)
+			if _, isSet := env.Settings.RouteSettings[route.Name()]; isSet {
+				rows = append(rows, Row{route.Name(), route.Throttle.String()})
+			}
 			continue
 		}
 		if route.Throttle != env.DefaultThrottle(route.Access) {

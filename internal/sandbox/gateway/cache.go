@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -25,7 +26,10 @@ func (r *request) cacheKey() digest {
 	key, query := []byte(r.method.deployed.Name()), r.http.URL.Query()
 	for _, parameter := range r.method.deployed.Integration.CacheKeyParameters {
 		var values []string
-		switch place, name := splitParameter(parameter); place {
+		source := cmp.Or(r.method.deployed.Integration.RequestParameters[parameter], parameter)
+		switch place, name := splitParameter(source); place {
+		case "context": // of which only the path is modelled
+			values = []string{r.http.URL.EscapedPath()}
 		case "path":
 			values = []string{r.variables[name]}
 		case "querystring":

@@ -1,0 +1,112 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"prices-api/config"
+	"prices-api/config/routing"
+	"prices-api/internal/fixture"
+)
+
+// served lists where each operation is served, and to whom.
+func served(env *config.Env) (lines []string) {
+	for _, op := range env.Operations() {
+		lines = append(lines, fmt.Sprintf("%s: %s %s", op.Name(), op.Route.Access, op.Route.Path))
+	}
+	return lines
+}
+
+func notices(env *config.Env) string { return strings.Join(env.Notices, "\n") }
+
+func TestCases(t *testing.T) {
+	tides := []string{"GET /tides: keyed /tides"}
+	cases := map[string]struct {
+		served, notes, published, unpublished []string
+		binary                                []string
+		cacheKey                              string
+		isInvalid                             bool
+	}{
+		"trailing-slash": {served: []string{"GET /tides/: keyed /tides"}, published: []string{`"/tides/"`}},
+		"sibling-variable-names": {
+			served:    []string{"GET /ports/{code}/tides: keyed /ports/{port}/tides", "GET /ports/{port}: keyed /ports/{port}"},
+			notes:     []string{`apiGatewayPathVariables: ["/ports/{port}"]`},
+			published: []string{`"/ports/{code}/tides"`},
+		},
+		"partial-segment": {
+			served: []string{"GET /ports/{port}: keyed /ports/{port}", "POST /ports/{port}:close: keyed /ports/{port}"},
+			notes:  []string{"cannot spell POST /ports/{port}:close"},
+		},
+		"segment-constructor": {served: []string{"GET /teams/constructor: keyed /teams/constructor"}},
+		"ref-in-extension":    {served: tides, unpublished: []string{"guide.md"}},
+		"multi-file":          {served: tides, unpublished: []string{"tides.yaml"}},
+		"swagger-2":           {served: tides, published: []string{`"openapi":"3.0`}},
+		"server-prefix":       {served: tides, notes: []string{"\n  apiGatewayBasePath: /api/v2"}},
+		"anonymous-security":  {served: tides, notes: []string{"\n    GET /tides: {access: public}"}},
+		"own-key-header": {
+			served:   tides,
+			notes:    []string{"callers need two keys", "x-tides-key", "to make them one"},
+			cacheKey: "header.Accept-Encoding header.Origin header.X-Tides-Key",
+		},
+		"binary-body": {
+			served: []string{"GET /chart: keyed /chart", "POST /survey: keyed /survey"},
+			binary: []string{"*/*"},
+		},
+		"cached-route": {served: tides, cacheKey: "header.Accept-Encoding header.Origin"},
+		"private-extensions": {
+			served:      []string{"GET /internal/gauges: internal /internal/gauges", "GET /tides: keyed /tides"},
+			unpublished: []string{"x-amazon", "arn:aws", "internal", "gauges"},
+		},
+		"own-429-overwritten": {served: tides, published: []string{"Gauge busy", `"anyOf":[{"required":["wait"]`}},
+		"renamed-variable-undeclared": {
+			served:    []string{"GET /ports/{port}: keyed /ports/{port}", "GET /ports/{port}/tides: keyed /ports/{port}/tides"},
+			notes:     []string{"no parameter declares {port} of GET /ports/{port}/tides", "{code}"},
+			isInvalid: true,
+		},
+	}
+	folders, err := os.ReadDir("testdata/cases")
+	fixture.Must(t, err)
+	fixture.Equal(t, "cases", len(folders), len(cases))
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			envs, err := config.Load(filepath.Join("testdata/cases", name), "")
+			fixture.Must(t, err)
+			env := envs[0]
+			fixture.Equal(t, "served", served(env), c.served)
+			fixture.Equal(t, "binary types", env.BinaryMediaTypes(), c.binary)
+			fixture.Equal(t, "cache key", strings.Join(env.Operations()[0].Route.CacheKey, " "), c.cacheKey)
+			fixture.Contains(t, notices(env), c.notes...)
+			if c.notes == nil {
+				fixture.Equal(t, "notes", notices(env), "")
+			}
+			if !c.isInvalid {
+				fixture.Contains(t, published(t, env), c.published...)
+				fixture.Lacks(t, published(t, env), c.unpublished...)
+			}
+		})
+	}
+}
+
+func TestTooManyRoutesGetOneErrorWhoseLineMakesThemFit(t *testing.T) {
+	var stations []string
+	for i := range 250 {
+		stations = append(stations, fmt.Sprintf("GET /%s/station%d", []string{"tides", "winds", "rains"}[i%3], i))
+	}
+	stations = append(stations, "GET /rains/open public")
+	got := refusal(t, only(stations...)...)
+	lines := strings.Split(got, "\n")
+	fixture.Equal(t, "lines", len(lines), 3)
+	fixture.Contains(t, lines[0], "openapi.yaml does not fit", "more than the 440")
+	fixture.Equal(t, "fix", lines[2], "  apiGatewayRouteGroups: [/tides, /winds]")
+
+	env := fixture.Env(t, append(only(stations...), setting(strings.TrimSpace(lines[2])))...)
+	fixture.Equal(t, "operations", len(env.Operations()), len(stations))
+	fixture.Equal(t, "access", route(t, env, "GET /tides/{rest+}").Access, routing.Keyed)
+	text, err := env.PublishedDocument()
+	fixture.Must(t, err)
+	fixture.Contains(t, string(text), `"/tides/station0"`, `"GET /tides/station0":{"requestsPerSecond":200`)
+	fixture.Lacks(t, string(text), "{rest+}")
+}

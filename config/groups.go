@@ -1,0 +1,140 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"prices-api/config/openapi"
+	"prices-api/config/routing"
+	"prices-api/config/routing/mapping"
+)
+
+const groupsField = "apiGatewayRouteGroups"
+
+// groups returns the prefixes with the base path. Each may be written with it or without.
+func (r *resolver) groups() (prefixes []string) {
+	for i, prefix := range r.env.Settings.RouteGroups {
+		inDocument := func(op openapi.Operation) bool { return mapping.IsUnder(op.Path, prefix) }
+		asServed := func(p *endpoint) bool { return mapping.IsUnder(p.path, prefix) }
+		switch {
+		case prefix == "": // it has an error already
+		case slices.ContainsFunc(r.env.api.Operations, inDocument):
+			prefixes = append(prefixes, r.env.servedPath(prefix))
+		case slices.ContainsFunc(r.endpoints, asServed):
+			prefixes = append(prefixes, prefix)
+		case r.env.api.Complete:
+			r.file.FieldErrorf(fmt.Sprintf("%s[%d]", groupsField, i), "is %s, which has no operation under it", quote(prefix)).
+				Fixf("give the first segments of the paths, such as /v1/files for /v1/files/{id}, or remove it")
+		}
+	}
+	return prefixes
+}
+
+// checkGroups demands one access of each group. A preflight that the handler answers is a route of its own.
+func (r *resolver) checkGroups() {
+	first, refused := map[string]*endpoint{}, map[string]bool{}
+	for _, p := range r.endpoints {
+		prefix := p.target.Group
+		if prefix == "" || p.source.Verb == http.MethodOptions {
+			continue
+		}
+		first[prefix] = cmp.Or(first[prefix], p)
+		if other := first[prefix]; other.access != p.access && !refused[prefix] {
+			refused[prefix] = true
+			r.file.FieldErrorf(groupsField, "has %s, which holds the %s %s and the %s %s",
+				quote(prefix), other.access, quote(other.name()), p.access, quote(p.name())).
+				Fixf("use longer prefixes that keep them apart, or give them the same access under %s", routesField)
+		}
+	}
+}
+
+// A candidate is a prefix that could be a group.
+type candidate struct {
+	prefix string // "" for the root
+	routes []routing.Route
+	saves  routing.Size
+}
+
+// suggestGroups picks prefixes that bring size within room: the largest until one more will do, and then the
+// smallest that does, since the operations of a group share a throttle. It returns the size that is left.
+func (r *resolver) suggestGroups(size, room routing.Size) (prefixes []string, left routing.Size) {
+	candidates := r.candidates()
+	for len(candidates) > 0 && !size.Within(room) {
+		i := slices.IndexFunc(candidates, func(c candidate) bool { return size.Less(c.saves).Within(room) })
+		if i < 0 {
+			i = len(candidates) - 1
+		}
+		chosen := candidates[i]
+		if r.crossesOtherAccess(chosen) {
+			candidates = slices.Delete(candidates, i, i+1)
+			continue
+		}
+		size = size.Less(chosen.saves)
+		prefixes = append(prefixes, cmp.Or(strings.TrimPrefix(chosen.prefix, r.env.basePath()), "/"))
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
+			return strings.HasPrefix(c.prefix+"/", chosen.prefix+"/") || strings.HasPrefix(chosen.prefix, c.prefix+"/")
+		})
+	}
+	slices.Sort(prefixes)
+	return prefixes, size
+}
+
+// candidates lists the prefixes whose routes nothing tells apart, the one that saves least first.
+func (r *resolver) candidates() (found []candidate) {
+	under := map[string][]routing.Route{}
+	for _, route := range r.routes {
+		if route.Backend != routing.ToHandler || r.env.isOwnPath(route.Path) {
+			continue
+		}
+		for i := len(r.env.basePath()); i < len(route.Path)-1; i++ {
+			if route.Path[i] == '/' {
+				under[route.Path[:i]] = append(under[route.Path[:i]], route)
+			}
+		}
+	}
+	for _, prefix := range slices.Sorted(maps.Keys(under)) {
+		routes := under[prefix]
+		differs := func(route routing.Route) bool {
+			isUsual := route.CacheTTL == 0 && route.Throttle == r.env.DefaultThrottle(route.Access)
+			return route.Access != routes[0].Access || !isUsual
+		}
+		if slices.ContainsFunc(routes, differs) {
+			continue
+		}
+		c := candidate{prefix: prefix, routes: greedyRoutes(prefix, routes)}
+		c.saves = routing.SizeOf(r.env.withPreflights(routes)).Less(routing.SizeOf(r.env.withPreflights(c.routes)))
+		if c.saves.Resources > 0 {
+			found = append(found, c)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b candidate) int { return a.saves.Resources - b.saves.Resources })
+	return found
+}
+
+func greedyRoutes(prefix string, routes []routing.Route) (grouped []routing.Route) {
+	for _, route := range routes {
+		if !slices.ContainsFunc(grouped, func(other routing.Route) bool { return other.Verb == route.Verb }) {
+			grouped = append(grouped, routing.Route{Verb: route.Verb, Path: prefix + "/{rest+}", Access: route.Access})
+		}
+	}
+	return grouped
+}
+
+// crossesOtherAccess reports whether checkOverlaps might refuse the group.
+func (r *resolver) crossesOtherAccess(c candidate) bool {
+	for _, grouped := range c.routes {
+		for _, p := range r.endpoints {
+			if p.access == grouped.Access || !sameHandlers(grouped.Verb, p.source.Verb) {
+				continue
+			}
+			if overlap, _ := mapping.Overlap(grouped.Path, p.target.Path); overlap {
+				return true
+			}
+		}
+	}
+	return false
+}

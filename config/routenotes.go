@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"prices-api/config/names"
+	"prices-api/config/openapi"
+	"prices-api/config/routing"
+	"prices-api/config/routing/mapping"
+	"prices-api/internal/yamlfile"
+)
+
+var quote, some = yamlfile.Quote, openapi.Some
+
+// refuse records a problem with an operation. The message follows its name.
+func (r *resolver) refuse(p *endpoint, format string, args ...any) *yamlfile.Problem {
+	return r.file.ErrorAt(p.source.Place, "%s %s", quote(p.name()), fmt.Sprintf(format, args...))
+}
+
+func (r *resolver) note(at yamlfile.Place, format string, args ...any) {
+	r.env.Notices = append(r.env.Notices, at.String()+": "+fmt.Sprintf(format, args...))
+}
+
+func (r *resolver) noteSetting(format string, args ...any) {
+	r.env.Notices = append(r.env.Notices, r.env.Name+": "+fmt.Sprintf(format, args...))
+}
+
+// noteEach gives one note for all the endpoints of a kind, at the first.
+func (r *resolver) noteEach(is func(*endpoint) bool, message func(found []string) string) {
+	var at yamlfile.Place
+	var found []string
+	for _, p := range r.endpoints {
+		if is(p) {
+			at, found = cmp.Or(at, p.source.Place), append(found, p.name())
+		}
+	}
+	if len(found) > 0 {
+		r.note(at, "%s", message(found))
+	}
+}
+
+// noteDocument says where the gateway does not do what the document suggests, and gives the lines that change it.
+func (r *resolver) noteDocument() {
+	api := r.env.api
+	if prefix, at := api.ServerPrefix(); !r.file.Has("apiGatewayBasePath") && basePathForm.MatchString(prefix) {
+		r.note(at, "routes are deployed as paths spells them, without the prefix %s from servers; to serve them "+
+			"under it, add:\n  apiGatewayBasePath: %s", prefix, prefix)
+	}
+	isKeyedByDefault := func(p *endpoint) bool { return p.access == routing.Keyed && p.settings.values.Access == "" }
+	r.noteEach(
+		func(p *endpoint) bool { return isKeyedByDefault(p) && api.AllowsAnonymous(p.source) && !isOptions(p) },
+		func(found []string) string {
+			return "the document allows calls without a credential, but the gateway asks for a key; " +
+				"to open a route, add its line:\n  " + routeLines(found, "access: public")
+		})
+	r.noteEach(
+		func(p *endpoint) bool { return isKeyedByDefault(p) && p.source.IsHidden() },
+		func(found []string) string {
+			return "x-internal keeps an operation out of the published document, but any key may call it; " +
+				"to demand the internal token, add:\n  " + routeLines(found, "access: internal")
+		})
+	r.noteEach(
+		func(p *endpoint) bool { return p.target.Widened && p.target.Group == "" },
+		func(found []string) string {
+			return "API Gateway cannot spell " + some(found) + ", so a whole variable stands in, and the handler " +
+				"must tell what was meant from the path"
+		})
+	r.noteEach(
+		func(p *endpoint) bool { return strings.Contains(p.path, "//") },
+		func(found []string) string { return "callers must send one slash for each two in " + some(found) })
+	r.noteEach(
+		func(p *endpoint) bool { return p.target.Path == "/ping" || p.target.Path == "/sping" },
+		func(found []string) string {
+			return "on a custom domain AWS answers " + some(found) + " itself; apiGatewayBasePath avoids that"
+		})
+	r.noteEach(r.isLeftToPreflight, func(found []string) string {
+		return "a browser's preflight sends no key, so the gateway answers " + some(found) + " itself; " +
+			"`access: public` passes one to the handler"
+	})
+	r.noteSecondKey()
+}
+
+var basePathForm = regexp.MustCompile(`^(/[a-zA-Z0-9_:$-][a-zA-Z0-9._:$-]*)+$`)
+
+func (r *resolver) noteSecondKey() {
+	for _, p := range r.endpoints {
+		if name, at := r.env.api.SecondKey(p.source); name != "" && p.access == routing.Keyed {
+			r.note(at, "callers need two keys: the gateway's in %s, and your backend's in %s\n  to make them one, "+
+				"stop checking %[2]s in the backend and call it %[1]s in its document; the gateway has checked it, "+
+				"and requestContext.identity.apiKeyId says whose it is", names.KeyHeader, quote(name))
+			return
+		}
+	}
+}
+
+func (r *resolver) noteVariables(result mapping.Result) {
+	const field = "apiGatewayPathVariables"
+	if len(result.UnusedNames) > 0 {
+		r.noteSetting("%s has %s, where no route has a variable", field, some(result.UnusedNames))
+	}
+	if len(result.Choices) == 0 {
+		return
+	}
+	var lines []string
+	pinned := slices.Clone(r.env.Settings.PathVariables)
+	for _, choice := range result.Choices {
+		lines = append(lines, choice.Path+" for "+strings.Join(choice.Others, " and "))
+		pinned = append(pinned, choice.Path)
+	}
+	r.note(yamlfile.Place{File: r.env.api.File.Path}, "API Gateway allows one variable in each place, so the "+
+		"handler's pathParameters follow %s\n  a deploy cannot rename a variable; to keep these names, or to choose "+
+		"others, add:\n  %s", some(lines), listLine(field, pinned))
+}
+
+var plainScalar = regexp.MustCompile(`^[A-Z]* ?/[a-zA-Z0-9/._-]*$`)
+
+// scalar writes a path or a route's name so that it can be pasted into YAML.
+func scalar(text string) string {
+	if plainScalar.MatchString(text) {
+		return text
+	}
+	return strconv.QuoteToASCII(text)
+}
+
+func listLine(field string, values []string) string {
+	var items []string
+	for _, value := range values {
+		items = append(items, scalar(value))
+	}
+	return field + ": [" + strings.Join(items, ", ") + "]"
+}
+
+// routeLines writes entries of apiGatewayRoutes, indented to follow a message.
+func routeLines(routes []string, settings string) string {
+	const shown = 10
+	var lines strings.Builder
+	lines.WriteString(routesField + ":")
+	for _, name := range routes[:min(len(routes), shown)] {
+		fmt.Fprintf(&lines, "\n    %s: {%s}", scalar(name), settings)
+	}
+	if len(routes) > shown {
+		fmt.Fprintf(&lines, "\n    # and %d more like these", len(routes)-shown)
+	}
+	return lines.String()
+}
+
+// accessLines raises endpoints to the strongest access among them.
+func accessLines(endpoints []*endpoint) string {
+	strongest := routing.Public
+	for _, p := range endpoints {
+		strongest = max(strongest, p.access)
+	}
+	var weaker []string
+	for _, p := range endpoints {
+		if p.access != strongest {
+			weaker = append(weaker, p.name())
+		}
+	}
+	return routeLines(weaker, "access: "+strongest.String())
+}
