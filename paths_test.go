@@ -45,7 +45,11 @@ func TestWhateverCheckPassesSynthesizes(t *testing.T) {
 		}
 	}
 
-	s := production(t, noRoutes, fixture.Edit{File: fixture.Document, Pattern: `(?s).*`, With: fixture.DocumentOf(operations...)})
+	s := production(
+		t,
+		noRoutes,
+		fixture.Edit{File: fixture.Document, Pattern: `(?s).*`, With: fixture.DocumentOf(operations...)},
+	)
 	var want, got []string
 	for _, route := range s.config.Routes {
 		want = append(want, route.Name())

@@ -32,7 +32,10 @@ func TestCases(t *testing.T) {
 	}{
 		"trailing-slash": {served: []string{"GET /tides/: keyed /tides"}, published: []string{`"/tides/"`}},
 		"sibling-variable-names": {
-			served:    []string{"GET /ports/{code}/tides: keyed /ports/{port}/tides", "GET /ports/{port}: keyed /ports/{port}"},
+			served: []string{
+				"GET /ports/{code}/tides: keyed /ports/{port}/tides",
+				"GET /ports/{port}: keyed /ports/{port}",
+			},
 			notes:     []string{`apiGatewayPathVariables: ["/ports/{port}"]`},
 			published: []string{`"/ports/{code}/tides"`},
 		},
@@ -62,7 +65,10 @@ func TestCases(t *testing.T) {
 		},
 		"own-429-overwritten": {served: tides, published: []string{"Gauge busy", `"anyOf":[{"required":["wait"]`}},
 		"renamed-variable-undeclared": {
-			served:    []string{"GET /ports/{port}: keyed /ports/{port}", "GET /ports/{port}/tides: keyed /ports/{port}/tides"},
+			served: []string{
+				"GET /ports/{port}: keyed /ports/{port}",
+				"GET /ports/{port}/tides: keyed /ports/{port}/tides",
+			},
 			notes:     []string{"no parameter declares {port} of GET /ports/{port}/tides", "{code}"},
 			isInvalid: true,
 		},

@@ -97,7 +97,14 @@ func TestNoMappingLetsARequestPastItsCredential(t *testing.T) {
 					return r.verb == verb && r.pattern.MatchString(request)
 				})
 				if i >= 0 && backend[i].access != "public" && backend[i].access != passed.Access.String() {
-					rt.Fatalf("%s %s passes as the %s %s, and reaches %s", verb, request, passed.Access, passed.Path, backend[i].name)
+					rt.Fatalf(
+						"%s %s passes as the %s %s, and reaches %s",
+						verb,
+						request,
+						passed.Access,
+						passed.Path,
+						backend[i].name,
+					)
 				}
 			}
 		}

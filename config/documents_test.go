@@ -19,7 +19,8 @@ func file(name, text string) fixture.Edit { return fixture.Edit{File: name, With
 var noRoutes = unset("apiGatewayRoutes")
 
 func TestADocumentInSeveralFilesIsPublishedAsOne(t *testing.T) {
-	env := fixture.Env(t,
+	env := fixture.Env(
+		t,
 		set("apiGatewayRoutes", "{GET /pets: {cacheTtlSeconds: 5}}"),
 		document(`openapi: 3.0.3
 info: {$ref: info.yaml}
@@ -29,11 +30,18 @@ components: {schemas: {Animal: {$ref: schemas/pet.yaml}, cat: {type: string}}}`)
 		file("paths/index.yaml", "/pets: {get: {$ref: 'list%20pets.yaml'}}"),
 		file("paths/list pets.yaml", `parameters: [{$ref: "../shared.json#/Limit"}]
 responses: {200: {description: OK, content: {application/json: {schema: {$ref: ../schemas/pet.yaml}}}}}`),
-		file("shared.json", `{"Limit": {"name": "limit", "in": "query", "schema": {"$ref": "#/Count"}}, "Count": {"type": "integer"}}`),
-		file("schemas/pet.yaml", "{oneOf: [{$ref: cat.yaml}], discriminator: {propertyName: kind, mapping: {c: ./cat.yaml}}}"),
+		file(
+			"shared.json",
+			`{"Limit": {"name": "limit", "in": "query", "schema": {"$ref": "#/Count"}}, "Count": {"type": "integer"}}`,
+		),
+		file(
+			"schemas/pet.yaml",
+			"{oneOf: [{$ref: cat.yaml}], discriminator: {propertyName: kind, mapping: {c: ./cat.yaml}}}",
+		),
 		file("schemas/cat.yaml", `properties:
   friend: {$ref: "../openapi.yaml#/components/schemas/Animal"}
-  $ref: {type: string}`))
+  $ref: {type: string}`),
+	)
 	text := published(t, env)
 	fixture.Contains(t, text, `"title":"Pets"`, `"mapping":{"c":"#/components/schemas/cat_2"}`,
 		`"friend":{"$ref":"#/components/schemas/Animal"}`, `"$ref":{"type":"string"}`, `"cat":{"type":"string"}`)
@@ -54,8 +62,16 @@ func TestARefStaysInTheConfigFolder(t *testing.T) {
 		"a mistake in it":  {"wrong.yaml", "wrong.yaml:2: GET /a has securty"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := fixture.Config(t, path("/a", fmt.Sprintf("$ref: %q", c.ref)),
-				file("../item.yaml", "get: {}"), file("circle.yaml", "$ref: circle.yaml"), file("wrong.yaml", "get:\n  securty: []"))
+			dir := fixture.Config(
+				t,
+				path("/a", fmt.Sprintf("$ref: %q", c.ref)),
+				file(
+					"../item.yaml",
+					"get: {}",
+				),
+				file("circle.yaml", "$ref: circle.yaml"),
+				file("wrong.yaml", "get:\n  securty: []"),
+			)
 			fixture.Must(t, os.Symlink(outside, filepath.Join(dir, "link.yaml")))
 			_, err := project.Check(dir, "production")
 			fixture.Fails(t, err, c.want)
@@ -135,13 +151,21 @@ func TestWhichBodiesAreBinary(t *testing.T) {
 		t.Run(content, func(t *testing.T) {
 			edit := path("/a", "get: {responses: {200: {content: {"+content+"}}}}")
 			fixture.Equal(t, "binary", len(fixture.Env(t, edit).BinaryMediaTypes()) > 0, want)
-			fixture.Equal(t, "overridden", fixture.Env(t, edit, set("apiGatewayBinaryMediaTypes", "[]")).BinaryMediaTypes(), []string{})
+			fixture.Equal(
+				t,
+				"overridden",
+				fixture.Env(t, edit, set("apiGatewayBinaryMediaTypes", "[]")).BinaryMediaTypes(),
+				[]string{},
+			)
 		})
 	}
 }
 
 func TestThePublishedDocumentHoldsNothingOfAnOperationMadeInternal(t *testing.T) {
-	env := fixture.Env(t, set("apiGatewayBasePath", "/v9"), set("apiGatewayRoutes", "{GET /secret: {access: internal}}"),
+	env := fixture.Env(
+		t,
+		set("apiGatewayBasePath", "/v9"),
+		set("apiGatewayRoutes", "{GET /secret: {access: internal}}"),
 		document(header+`
 tags: [{name: Secrets}]
 x-tagGroups: [{name: SecretGroup, tags: [Secrets]}]
@@ -174,7 +198,8 @@ components:
   schemas:
     Secret: {properties: {size: {type: integer}}}
     SecretKind: {allOf: [{$ref: "#/components/schemas/Secret"}]}
-    Unused: {type: string}`))
+    Unused: {type: string}`),
+	)
 	text := published(t, env)
 	fixture.Lacks(t, strings.ToLower(text), "secret", "x-amazon", "internal")
 	fixture.Contains(t, text, `"Unused"`, `"operationRef":"#/paths/~1v9~1open/get"`, `"size":{"type":"integer"}`)

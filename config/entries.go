@@ -47,7 +47,8 @@ func (r *resolver) entry(names ...string) (found entry) {
 		}
 		r.used[name] = true
 		if found.name != "" {
-			r.file.FieldErrorf(routesField+"."+name, "is the same route as %s", quote(found.name)).Fixf("keep one of them")
+			r.file.FieldErrorf(routesField+"."+name, "is the same route as %s", quote(found.name)).
+				Fixf("keep one of them")
 			continue
 		}
 		found = entry{name, values}

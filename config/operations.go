@@ -106,7 +106,11 @@ func (r *resolver) mayServe(p *endpoint) bool {
 		r.refuse(p, "is under %s, where the key portal lives", routing.PortalPath).
 			Fixf("move it to another path, or set apiGatewayBasePath: /api, or portalEnabled: false")
 	case r.isOwn(p.source.Verb + " " + tidy):
-		r.note(p.source.Place, "the gateway answers %s itself, without a key; your handler does not see it", quote(p.name()))
+		r.note(
+			p.source.Place,
+			"the gateway answers %s itself, without a key; your handler does not see it",
+			quote(p.name()),
+		)
 	default:
 		return true
 	}

@@ -17,7 +17,8 @@ func (r *resolver) checkOverlaps() {
 			if !areHandlers || route.Path == other.Path || !sameHandlers(route.Verb, other.Verb) {
 				continue
 			}
-			if overlap, wins := mapping.Overlap(route.Path, other.Path); overlap && !r.checkOverlap(route, other, wins) {
+			overlap, wins := mapping.Overlap(route.Path, other.Path)
+			if overlap && !r.checkOverlap(route, other, wins) {
 				break
 			}
 		}

@@ -49,7 +49,11 @@ func (r *resolver) addOptionalRoutes() {
 		if r.env.sizeOf(with).Within(r.env.room()) {
 			r.routes = with
 		} else {
-			r.noteSetting("our %s is left out, because your routes leave no room for it; %s makes room", own.Name(), groupsField)
+			r.noteSetting(
+				"our %s is left out, because your routes leave no room for it; %s makes room",
+				own.Name(),
+				groupsField,
+			)
 		}
 	}
 }

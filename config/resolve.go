@@ -22,7 +22,13 @@ type resolver struct {
 }
 
 func (e *Env) resolveRoutes(file *yamlfile.File) {
-	r := &resolver{env: e, file: file, behind: map[string][]*endpoint{}, known: map[string]bool{}, used: map[string]bool{}}
+	r := &resolver{
+		env:    e,
+		file:   file,
+		behind: map[string][]*endpoint{},
+		known:  map[string]bool{},
+		used:   map[string]bool{},
+	}
 	r.readEndpoints()
 	r.readEntries()
 	r.mapPaths()

@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -158,7 +159,9 @@ apiGatewayRoutes: {"GET /a/{rest+}": {throttleRate: 7, cacheTtlSeconds: 5}}`))..
 }
 
 func TestPreflights(t *testing.T) {
-	env := fixture.Env(t, append(only("GET /a/", "GET /b"), setting("apiGatewayRoutes: {OPTIONS /a/: {throttleRate: 3}}"))...)
+	env := fixture.Env(
+		t,
+		append(only("GET /a/", "GET /b"), setting("apiGatewayRoutes: {OPTIONS /a/: {throttleRate: 3}}"))...)
 	fixture.Equal(t, "its own", route(t, env, "OPTIONS /a").Throttle, limits.Throttle{Rate: 3, Burst: 400})
 	fixture.Equal(t, "its route's", route(t, env, "OPTIONS /b").Throttle, env.StageThrottle())
 
@@ -170,7 +173,8 @@ func TestPreflights(t *testing.T) {
 func TestOurOptionalRoutesGiveWay(t *testing.T) {
 	own := routing.Own
 	t.Cleanup(func() { routing.Own = own })
-	routing.Own = append(own[:len(own):len(own)], routing.Route{Verb: "GET", Path: "/ours", Backend: routing.ToDocs, Optional: true})
+	ours := routing.Route{Verb: "GET", Path: "/ours", Backend: routing.ToDocs, Optional: true}
+	routing.Own = slices.Concat(own, []routing.Route{ours})
 
 	full := []string{"GET /z"}
 	for i := range 142 {

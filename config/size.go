@@ -57,7 +57,7 @@ func (r *resolver) excess(size, room routing.Size) string {
 		parts = append(parts, fmt.Sprintf("it needs %d paths, %d more than an API may have", size.Paths, over))
 	}
 	if over := size.Bytes - room.Bytes; over > 0 && len(parts) == 0 {
-		parts = append(parts, fmt.Sprintf("its routes outgrow CloudFormation's 1 MB template by about %d kB", over/1000+1))
+		return fmt.Sprintf("its routes outgrow CloudFormation's 1 MB template by about %d kB", over/1000+1)
 	}
 	return strings.Join(parts, "; ")
 }

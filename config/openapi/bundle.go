@@ -25,7 +25,12 @@ type bundler struct {
 
 func (d *Document) bundle(dir string, in layout) {
 	source := d.File.Root
-	files := &folder{dir: dir, main: d.File, roots: map[string]*yamlfile.Node{d.File.Path: source}, values: source.Size()}
+	files := &folder{
+		dir:    dir,
+		main:   d.File,
+		roots:  map[string]*yamlfile.Node{d.File.Path: source},
+		values: source.Size(),
+	}
 	b := &bundler{doc: d, files: files, hoists: newHoists(in, files, source)}
 	d.root = b.copy(source, document)
 	b.hoists.addTo(d.root, b.copy)

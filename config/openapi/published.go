@@ -94,14 +94,16 @@ func (d *Document) publishedPaths(gateway Gateway, components object) object {
 // publishedSecurity keeps what the backend asks for, and adds the key to each way of calling a keyed operation.
 func (d *Document) publishedSecurity(served Served) []any {
 	declared := []any{object{}}
-	if security := d.security(served.Source); served.Route.Backend == routing.ToHandler && len(security.Elements()) > 0 {
+	security := d.security(served.Source)
+	if served.Route.Backend == routing.ToHandler && len(security.Elements()) > 0 {
 		declared = security.Plain().([]any)
 	}
 	var requirements []any
 	var seen []string
 	for _, item := range declared {
 		requirement := item.(object)
-		maps.DeleteFunc(requirement, func(name string, _ any) bool { return d.isTokenScheme(name) || name == d.keyScheme() })
+		maps.DeleteFunc(requirement, d.isTokenEntry)
+		delete(requirement, d.keyScheme())
 		if served.Route.Access == routing.Keyed {
 			requirement[d.keyScheme()] = []any{}
 		}

@@ -30,13 +30,15 @@ func (d *Document) dropUnpublished(doc object, served []Served) {
 			hidden = append(hidden, shared.Plain())
 		}
 	}
-	maps.DeleteFunc(child(components, "securitySchemes"), func(name string, _ any) bool { return d.isTokenScheme(name) })
+	maps.DeleteFunc(child(components, "securitySchemes"), d.isTokenEntry)
 	s := newScrubber(d, served)
 	s.scrub(doc, "")
 	maps.DeleteFunc(childIfAny(components, "links"), s.dropsLink)
 	maps.DeleteFunc(childIfAny(components, "parameters"), func(_ string, value any) bool { return s.isToken(value) })
 	dropParts(doc, hidden)
 }
+
+func (d *Document) isTokenEntry(scheme string, _ any) bool { return d.isTokenScheme(scheme) }
 
 func childIfAny(parent object, key string) object {
 	found, _ := parent[key].(object)
@@ -146,7 +148,10 @@ func dropParts(doc object, hiddenOperations []any) {
 	unwanted := map[string]bool{}
 	users := map[string][]string{}
 	eachComponent(components, func(ref string, group object, name string) {
-		eachString(group[name], func(text string) { users[componentNamed(text)] = append(users[componentNamed(text)], ref) })
+		eachString(group[name], func(text string) {
+			used := componentNamed(text)
+			users[used] = append(users[used], ref)
+		})
 	})
 	var drop func(part string)
 	drop = func(part string) {

@@ -1,5 +1,7 @@
 package routing
 
+import "path"
+
 // A Size is what routes take of each of AWS's limits.
 type Size struct {
 	Paths     int // API Gateway allows 300, with the root
@@ -19,10 +21,8 @@ func SizeOf(routes []Route) Size {
 	var size Size
 	paths := map[string]bool{}
 	for _, route := range routes {
-		path := ""
-		for _, segment := range Segments(route.Path) {
-			path += "/" + segment
-			paths[path] = true
+		for at := route.Path; len(at) > 1; at = path.Dir(at) {
+			paths[at] = true
 		}
 		size.Bytes += route.TemplateBytes()
 	}

@@ -108,8 +108,11 @@ func fixedCost(env *config.Env) string {
 		cache = smallestCache
 	}
 	if env.Settings.AddressLimitEnabled {
-		// The second rule is for manual tiers, which exist only where a route is keyed.
-		firewall = firewallACL + firewallRule*float64(1+min(len(env.RoutesWith(routing.Keyed)), 1))
+		rules := 3 // the address limit, holds and the token's check
+		if len(env.RoutesWith(routing.Keyed)) > 0 {
+			rules++ // for manual tiers
+		}
+		firewall = firewallACL + firewallRule*float64(rules)
 	}
 	if env.Settings.CacheEnabled && env.Settings.CacheSizeGB > smallestCacheGB {
 		return fmt.Sprintf("$%.2f for WAF, plus a cache of a size that is not priced here", firewall)
