@@ -17,7 +17,8 @@ func TestAlarmsNotifyOneTopicAndLinkToTheRunbook(t *testing.T) {
 		}
 		fixture.Must(t, s.Env.Decode(resource, &alarm))
 		watched[strings.TrimPrefix(alarm.AlarmName, "prices-production-")] = alarm.MetricName
-		fixture.Equal(t, "actions", alarm.AlarmActions, []string{"prices-production-alarms"})
+		fixture.Equal(t, "actions", len(alarm.AlarmActions), 1)
+		fixture.Contains(t, alarm.AlarmActions[0], "prices-production-alarms")
 		fixture.Contains(t, alarm.AlarmDescription, "https://example.com/runbook#")
 	}
 	// There is no authorizer-errors: each wrong token is an error there, and strangers must not page anyone.
@@ -30,7 +31,7 @@ func TestAlarmsNotifyOneTopicAndLinkToTheRunbook(t *testing.T) {
 		"apidocs-errors":       "Errors",
 		"portal-errors":        "Errors",
 		"upkeep-errors":        "Errors",
-		"upkeep-throttles":     "Throttles",
+		"upkeep-stalled":       "Invocations",
 		"handler-throttles":    "Throttles",
 		"apidocs-throttles":    "Throttles",
 		"portal-throttles":     "Throttles",

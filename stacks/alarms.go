@@ -24,6 +24,7 @@ type alarm struct {
 	series        series
 	threshold     int
 	keepState     bool // through periods with no data
+	onSilence     bool // it fires when the series stays below the threshold for half an hour instead
 }
 
 func alarms(env *config.Env) []alarm {
@@ -57,6 +58,9 @@ func alarms(env *config.Env) []alarm {
 		},
 	}
 	for _, program := range env.Programs() {
+		if program == names.Upkeep {
+			continue // see upkeepAlarms
+		}
 		name := string(program)
 		if program.IsHandler() {
 			name = "handler"
@@ -85,13 +89,13 @@ func addMonitoring(stack awscdk.Stack, env *config.Env, accessLog awslogs.ILogGr
 	}
 	topic := addAlarmTopic(stack, env)
 	for _, a := range alarms(env) {
-		addAlarm(stack, env, a, topic)
+		addAlarm(stack, env, a, topic.TopicArn())
 	}
 	addDashboard(stack, env, accessLog)
 	return topic
 }
 
-func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic) {
+func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topicARN *string) {
 	var dimensions []any
 	for _, name := range slices.Sorted(maps.Keys(a.series.dimensions)) {
 		dimensions = append(
@@ -104,7 +108,7 @@ func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic)
 		AlarmDescription: jsii.String(
 			fmt.Sprintf("%s. See %s#%s", a.meaning, env.Settings.AlarmRunbookURL, cmp.Or(a.runbook, a.name)),
 		),
-		AlarmActions:       &[]any{topic.TopicArn()},
+		AlarmActions:       &[]any{topicARN},
 		Namespace:          &a.series.namespace,
 		MetricName:         &a.series.name,
 		Statistic:          jsii.String(cmp.Or(a.series.statistic, "Sum")),
@@ -119,6 +123,11 @@ func addAlarm(stack awscdk.Stack, env *config.Env, a alarm, topic awssns.ITopic)
 	}
 	if a.keepState {
 		props.TreatMissingData = jsii.String("ignore")
+	}
+	if a.onSilence {
+		props.ComparisonOperator = jsii.String("LessThanThreshold")
+		props.EvaluationPeriods = jsii.Number(6)
+		props.TreatMissingData = jsii.String("breaching")
 	}
 	awscloudwatch.NewCfnAlarm(stack, jsii.String("Alarm-"+a.name), props)
 }

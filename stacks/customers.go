@@ -81,6 +81,13 @@ func ownKeysOnly(stack awscdk.Stack, env *config.Env) []awsiam.PolicyStatement {
 			[]string{gatewayARN(stack, "/apikeys/*")},
 			tagged("aws:ResourceTag/"),
 		),
+		// A visitor who has moved to a tier may see that key, but not change it.
+		allow([]string{"apigateway:GET"}, []string{gatewayARN(stack, "/apikeys/*")}, conditions{
+			"aws:ResourceTag/" + env.Names.TagEnvironment(): env.Name,
+			"aws:ResourceTag/" + env.Names.TagShown():       names.IssuerPortal,
+		}),
+		// After a conflict, this is how to learn whether a key is on its plan. The reply holds no key.
+		allow([]string{"apigateway:GET"}, []string{gatewayARN(stack, "/usageplans")}, nil),
 	}
 }
 

@@ -37,7 +37,12 @@ var (
 )
 
 func countLogLines(stack awscdk.Stack, env *config.Env, log awslogs.ILogGroup, m logMetric) {
-	awslogs.NewMetricFilter(stack, jsii.String(m.name+"Filter"), &awslogs.MetricFilterProps{
+	countLogLinesAs(stack, env, log, m, m.name+"Filter")
+}
+
+// countLogLinesAs is for a second log that feeds the same metric.
+func countLogLinesAs(stack awscdk.Stack, env *config.Env, log awslogs.ILogGroup, m logMetric, id string) {
+	awslogs.NewMetricFilter(stack, &id, &awslogs.MetricFilterProps{
 		LogGroup:        log,
 		FilterPattern:   awslogs.FilterPattern_Literal(&m.pattern),
 		MetricNamespace: jsii.String(env.Names.MetricNamespace()),

@@ -39,7 +39,7 @@ const (
 // InternalPrincipal marks, in the access log, a call that the authorizer let in.
 const InternalPrincipal = "internal"
 
-// KeyCountField is the log field in which the portal reports how many keys exist.
+// KeyCountField is the log field in which the portal and upkeep report how many keys exist.
 const KeyCountField = "keyCount"
 
 // Function names the Lambda function that runs a program.

@@ -26,3 +26,6 @@ const FreeTier = "free"
 func (n Env) KeyTags(issuer, tier string) map[string]string {
 	return map[string]string{n.TagEnvironment(): n.Name, n.TagIssuer(): issuer, n.TagTier(): tier}
 }
+
+// TagShown is IssuerPortal on a manual key that the portal may show to its holder.
+func (n Env) TagShown() string { return n.Product + ":shown-in" }

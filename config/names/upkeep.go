@@ -2,8 +2,12 @@ package names
 
 import "time"
 
-// UpkeepInterval is how often upkeep runs.
-const UpkeepInterval = 5 * time.Minute
+const (
+	// UpkeepInterval is how often upkeep runs.
+	UpkeepInterval = 5 * time.Minute
+	// UpkeepTimeout has one run end before the next begins.
+	UpkeepTimeout = UpkeepInterval - time.Minute
+)
 
 // Environment variables of upkeep.
 const (

@@ -14,32 +14,24 @@ import (
 
 type planner = func(context.Context, *tiers.Manager, []string) (*tiers.Change, error)
 
-// changing completes a command that changes the account: it shows the steps, asks if they destroy something, and then takes them.
+// changing completes a command that changes the account but no customer: it shows the steps, asks if they destroy
+// something, and then takes them.
 func (a *app) changing(command *cobra.Command, plan planner) *cobra.Command {
+	return a.changingWith(stacksOnly, command, plan)
+}
+
+func (a *app) changingWith(needs needs, command *cobra.Command, plan planner) *cobra.Command {
 	a.withJSON(command)
 	command.Flags().BoolVar(&a.dryRun, "dry-run", false, "show the steps and stop")
 	command.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before a destructive step")
-	command.RunE = func(command *cobra.Command, args []string) error {
-		env, err := a.env()
+	needs.registry.Changes = true
+	return a.readingWith(needs, command, func(ctx context.Context, m *tiers.Manager, args []string) error {
+		change, err := plan(ctx, m, args)
 		if err != nil {
 			return err
 		}
-		unlock, err := tiers.Lock(env)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		m, err := a.connect(command.Context(), env)
-		if err != nil {
-			return err
-		}
-		change, err := plan(command.Context(), m, args)
-		if err != nil {
-			return err
-		}
-		return a.carryOut(command.Context(), m, change)
-	}
-	return command
+		return a.carryOut(ctx, m, change)
+	})
 }
 
 func (a *app) carryOut(ctx context.Context, m *tiers.Manager, change *tiers.Change) error {
@@ -61,8 +53,10 @@ func (a *app) carryOut(ctx context.Context, m *tiers.Manager, change *tiers.Chan
 	if change.Destructive && !a.yes && !a.confirm(ctx) {
 		return errors.New("nothing was changed; answer y, or pass --yes")
 	}
-	outcome, err := change.Apply(ctx)
-	if err != nil {
+	outcome, err := m.Apply(ctx, change)
+	if err != nil && strings.Contains(err.Error(), "\n  ") {
+		return err // it has its own fix
+	} else if err != nil {
 		return fmt.Errorf("%w\n  it is safe to run the same command again", err)
 	}
 	return a.printOutcome(outcome)
@@ -92,9 +86,13 @@ func (a *app) printOutcome(outcome tiers.Outcome) error {
 	case a.json:
 		return a.printJSON(outcome)
 	case outcome.Value != "":
-		return a.printTable(
-			[][]string{{"id", outcome.ID}, {"name", outcome.Name}, {"tier", outcome.Tier}, {"value", outcome.Value}},
-		)
+		return a.printTable([][]string{
+			{"id", outcome.ID},
+			{"name", outcome.Name},
+			{"tier", outcome.Tier},
+			{"state", state(outcome.KeyInfo)},
+			{"value", outcome.Value},
+		})
 	}
 	a.say("Done.")
 	return nil

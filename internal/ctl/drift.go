@@ -11,38 +11,56 @@ import (
 )
 
 func (a *app) drift() *cobra.Command {
-	var deep bool
+	var deep, write bool
 	var adopt, as string
-	command := a.changing(&cobra.Command{
+	const short = "Compare the account and the registry with the table and the config"
+	command := a.changingWith(everything, &cobra.Command{
 		Use:         "drift",
-		Short:       "Compare the registry and the config with the account",
+		Short:       short,
 		Args:        arguments(0),
 		Annotations: errorsExit2,
-		Long:        "Compare the registry and the config with the account.\n\nExit 0: they agree. Exit 1: they do not. Exit 2: an error.",
-		Example:     "  pricesctl drift --env production\n  pricesctl drift --adopt x1y2z3 --as gold --env production",
+		Long:        short + ".\n\nExit 0: they agree. Exit 1: they do not. Exit 2: an error.",
+		Example: `  pricesctl drift --env production
+  pricesctl drift --adopt x1y2z3 --as gold --env production
+  pricesctl drift --write --env production`,
 	}, func(ctx context.Context, m *tiers.Manager, _ []string) (*tiers.Change, error) {
 		return m.Adopt(ctx, adopt, as)
 	})
 	runAdopt := command.RunE
-	runReport := a.reading(
-		&cobra.Command{},
-		func(ctx context.Context, m *tiers.Manager, _ []string) error { return a.reportDrift(ctx, m, deep) },
-	).RunE
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if adopt != "" {
 			return runAdopt(command, args)
 		}
-		return runReport(command, args)
+		needs := everything
+		if write {
+			needs = records
+			needs.registry = tiers.Options{Changes: true, Rewrite: true}
+		}
+		ctx := command.Context()
+		m, err := a.connect(ctx, needs)
+		if err != nil {
+			return err
+		}
+		if !write {
+			return a.reportDrift(ctx, m, deep)
+		}
+		change, err := m.Rewrite()
+		if err != nil {
+			return err
+		}
+		return a.carryOut(ctx, m, change)
 	}
-	command.Flags().BoolVar(&deep, "deep", false, "ask which plan every key is on, at one call for each key")
-	command.Flags().
-		StringVar(&adopt, "adopt", "", "record the hand-made plan or key with this `id`, instead of reporting")
-	command.Flags().StringVar(&as, "as", "", "the `name` of the adopted plan's tier, or of the adopted key's customer")
+	flags := command.Flags()
+	flags.BoolVar(&deep, "deep", false, "ask which plan every key is on, at one call for each key")
+	flags.BoolVar(&write, "write", false, "write the registry from the table, instead of reporting")
+	flags.StringVar(&adopt, "adopt", "", "record the hand-made plan or key with this `id`, instead of reporting")
+	flags.StringVar(&as, "as", "", "the `name` of the adopted plan's tier, or of the adopted key's customer")
+	command.MarkFlagsMutuallyExclusive("deep", "write", "adopt")
 	return command
 }
 
 func (a *app) reportDrift(ctx context.Context, m *tiers.Manager, deep bool) error {
-	found, err := m.Drift(ctx, deep)
+	found, err := m.Drift(ctx, deep, m.Deployed.Config.PlanLimits())
 	switch {
 	case err != nil:
 	case a.json:
@@ -63,13 +81,13 @@ func (a *app) reportDrift(ctx context.Context, m *tiers.Manager, deep bool) erro
 }
 
 func (a *app) portal() *cobra.Command {
-	sweep := a.changing(&cobra.Command{
+	sweep := a.changingWith(records, &cobra.Command{
 		Use: "sweep", Short: "Delete the disabled keys that failed sign-ins left behind", Args: arguments(0),
 		Example: "  pricesctl portal sweep --env production",
 	}, func(ctx context.Context, m *tiers.Manager, _ []string) (*tiers.Change, error) { return m.Sweep(ctx) })
 
 	days, evenWithoutUsage := 90, false
-	reclaim := a.changing(&cobra.Command{
+	reclaim := a.changingWith(records, &cobra.Command{
 		Use: "reclaim", Short: "Delete self-service keys that have gone unused", Args: arguments(0),
 		Example: "  pricesctl portal reclaim --days 60 --dry-run --env production",
 	}, func(ctx context.Context, m *tiers.Manager, _ []string) (*tiers.Change, error) {

@@ -2,6 +2,7 @@ package ctl_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"prices-api/config"
+	"prices-api/config/names"
+	"prices-api/internal/customers"
 	"prices-api/internal/customers/registry"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
@@ -23,6 +26,8 @@ type mishap struct {
 }
 
 var mishapKinds = []string{"killed before", "killed after", "reply lost", "throttled"}
+
+var alreadyDone = regexp.MustCompile("key reveal|has no tier called")
 
 // survive runs a command into a mishap and, if that made it fail, runs it again.
 func (o *operator) survive(t fixture.T, line string, m mishap) (struck bool) {
@@ -47,7 +52,9 @@ func (o *operator) survive(t fixture.T, line string, m mishap) (struck bool) {
 	first := o.run(line + " --yes")
 	o.Faults.Set(nil)
 	if first.code != 0 {
-		if again := o.run(line + " --yes"); !struck || again.code != 0 {
+		// A command that was cut off after its last write finds its work done, and says so.
+		again := o.run(line + " --yes")
+		if !struck || (again.code != 0 && !alreadyDone.MatchString(again.stderr)) {
 			t.Fatalf("%s, with %v:\n%s\nand again:\n%s", line, m, first.stderr, again.stderr)
 		}
 	}
@@ -70,7 +77,6 @@ type model struct {
 func newModel(t testing.TB) *model {
 	o := newOperator(t)
 	o.StopMidMonth()
-	t.Setenv("AWS_MAX_ATTEMPTS", "1") // STS, SSM and Secrets Manager would back off for seconds
 	return &model{o, map[string]int{}, map[string]*customer{}}
 }
 
@@ -121,7 +127,7 @@ func (m *model) steps(t fixture.T) (steps []step) {
 		}
 		add("key revoke "+name, func() { delete(m.customers, name) })
 		if c.spent > 0 {
-			add("key rotate "+name, func() { c.rotating = true })
+			add("key rotate "+name, func() { c.rotating = !c.suspended })
 		}
 	}
 	for _, tier := range []string{"gold", "silver"} {
@@ -140,6 +146,8 @@ func (m *model) steps(t fixture.T) (steps []step) {
 
 // check demands no orphan, no duplicate, no fresh quota, and a working key for everyone who should have one.
 func (m *model) check(t fixture.T) {
+	m.Clock.Advance(customers.SettleTime) // so that upkeep deletes what has been retired
+	m.must("drift --write")
 	registry, live := m.registry(t), m.Cloud.Keys.Keys()[1:] // the first is the stack's
 	fixture.Equal(
 		t,
@@ -169,12 +177,15 @@ func (m *model) check(t fixture.T) {
 			continue
 		}
 		// A key that returns to a tier finds its old count there, so after a move the model asks for it.
+		m.Clock.Advance(names.UpkeepInterval) // in an overlap, each key is then charged with the other's call
 		var remaining int
 		_, shown, _ := strings.Cut(m.must("key show --json "+theirs[len(theirs)-1]), `"remaining":`)
 		_, err := fmt.Sscanf(shown, "%d", &remaining)
 		fixture.Must(t, err)
-		if c.spent++; c.spent == 0 {
+		if c.spent < 0 {
 			c.spent = m.tiers[c.tier] - remaining
+		} else {
+			c.spent += len(theirs)
 		}
 		fixture.Equal(t, name+"'s remaining quota", remaining, m.tiers[c.tier]-c.spent)
 	}
@@ -196,12 +207,8 @@ func TestAnyCommandSurvivesAMishapAtAnyCall(t *testing.T) {
 		for range 10 {
 			steps := m.steps(r)
 			next := steps[rapid.IntRange(0, len(steps)-1).Draw(r, "step")]
-			// Throttling costs real time, and the test below covers it at every call.
-			m.survive(
-				r,
-				next.line,
-				mishap{rapid.IntRange(3, 12).Draw(r, "call"), rapid.SampledFrom(mishapKinds[:2]).Draw(r, "kind")},
-			)
+			call, kind := rapid.IntRange(3, 30).Draw(r, "call"), rapid.SampledFrom(mishapKinds).Draw(r, "kind")
+			m.survive(r, next.line, mishap{call, kind})
 			next.expect()
 			m.check(r)
 		}

@@ -3,6 +3,10 @@ package ctl_test
 import (
 	"context"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,10 +21,27 @@ type operator struct {
 	*sandboxtest.Sandbox
 	t      testing.TB
 	config string
+	// unguarded leaves out --registry, as someone does who takes the sandbox for production.
+	unguarded bool
+}
+
+var usesRegistry = regexp.MustCompile(`^((key|tier|customer|portal) [a-z]+|usage|drift)\b`)
+
+func (o *operator) registry() string { return filepath.Join(o.config, "tiers", "production.yaml") }
+
+// colleague has a checkout of their own, which is a copy of this one as it is now.
+func (o *operator) colleague() *operator {
+	other := &operator{Sandbox: o.Sandbox, t: o.t, config: fixture.Config(o.t)}
+	if text, err := os.ReadFile(o.registry()); err == nil {
+		fixture.Write(o.t, other.registry(), string(text))
+	}
+	return other
 }
 
 func newOperator(t testing.TB, mutations ...fixture.Mutation) *operator {
-	return &operator{sandboxtest.Start(t, fixture.Mutate(t, fixture.Assembly(t), mutations...)), t, fixture.Config(t)}
+	s := sandboxtest.Start(t, fixture.Mutate(t, fixture.Assembly(t), mutations...))
+	t.Setenv("AWS_MAX_ATTEMPTS", "1") // the SDK's own retries wait on real time
+	return &operator{Sandbox: s, t: t, config: fixture.Config(t)}
 }
 
 type result struct {
@@ -30,7 +51,16 @@ type result struct {
 
 func (o *operator) runIn(ctx context.Context, stdin string, args ...string) result {
 	var stdout, stderr strings.Builder
-	terminal := ctl.Terminal{In: strings.NewReader(stdin), Out: &stdout, Err: &stderr, Now: o.Clock.Now}
+	terminal := ctl.Terminal{
+		In:   strings.NewReader(stdin),
+		Out:  &stdout,
+		Err:  &stderr,
+		Now:  o.Clock.Now,
+		Skip: o.Clock.Skip,
+	}
+	if usesRegistry.MatchString(strings.Join(args, " ")) && !o.unguarded {
+		args = append(slices.Clone(args), "--registry", o.registry())
+	}
 	code := ctl.Run(ctx, terminal, append([]string{"--config", o.config, "--env", "production"}, args...))
 	return result{code, stdout.String(), stderr.String()}
 }

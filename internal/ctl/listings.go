@@ -1,8 +1,13 @@
 package ctl
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,21 +15,28 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"prices-api/config/limits"
+	"prices-api/config/names"
 	"prices-api/internal/ctl/tiers"
 	"prices-api/internal/keys"
 )
 
 func state(key *tiers.KeyInfo) string {
-	if key.Enabled && key.Replaces != "" {
+	switch {
+	case key.State != keys.Working && key.Enabled:
+		return string(key.State) + ", but still enabled"
+	case key.State != keys.Working:
+		return string(key.State)
+	case key.Replaces != "":
 		return "replacing " + key.Replaces
+	case key.Expires != "":
+		return "working until " + key.Expires
 	}
-	return string(keys.StateOf(key.Enabled))
+	return string(key.State)
 }
 
 func (a *app) keyList() *cobra.Command {
 	var tier, customer string
-	command := a.withJSON(a.reading(&cobra.Command{
+	command := a.withJSON(a.readingWith(urgently, &cobra.Command{
 		Use:     "list",
 		Short:   "List keys, without their values",
 		Args:    arguments(0),
@@ -36,7 +48,7 @@ func (a *app) keyList() *cobra.Command {
 		}
 		keys = slices.DeleteFunc(keys, func(k *tiers.KeyInfo) bool {
 			otherTier := tier != "" && tier != k.Tier
-			otherCustomer := customer != "" && customer != k.Customer
+			otherCustomer := customer != "" && !k.IsHeldBy(customer)
 			return otherTier || otherCustomer
 		})
 		if a.json {
@@ -54,7 +66,7 @@ func (a *app) keyList() *cobra.Command {
 }
 
 func (a *app) keyShow() *cobra.Command {
-	return a.withJSON(a.reading(&cobra.Command{
+	return a.withJSON(a.readingWith(urgently, &cobra.Command{
 		Use:     "show KEY",
 		Short:   "Show a key's plan and usage, without its value",
 		Args:    arguments(1),
@@ -72,25 +84,35 @@ func (a *app) keyShow() *cobra.Command {
 		if a.json {
 			return a.printJSON(k)
 		}
-		return a.printTable([][]string{
-			{
-				"id",
-				k.ID,
-			},
-			{"name", k.Name},
-			{"customer", k.Customer},
-			{"tier", k.Tier},
-			{"state", state(k.KeyInfo)},
-			{"created", k.Created.Format(time.DateOnly)},
-			{
-				"plan",
-				cmp.Or(k.Plan, "none"),
-			},
-			{"limits", k.Limits},
-			{"used", optional(k.Used, "no figures")},
-			{"remaining", optional(k.Remaining, "no figures")},
-		})
+		rows := append(keyRows(key),
+			[]string{"plan", cmp.Or(k.Plan, "none")},
+			[]string{"limits", k.Limits},
+			[]string{"used", optional(k.Used, "no figures")},
+			[]string{"remaining", optional(k.Remaining, "no figures")},
+		)
+		if k.TopUps > 0 {
+			rows = append(rows, []string{"topped up", strconv.Itoa(k.TopUps)})
+		}
+		return a.printTable(rows)
 	}))
+}
+
+// keyRows leaves out what the key does not have.
+func keyRows(k *tiers.KeyInfo) [][]string {
+	rows := [][]string{
+		{"id", k.ID},
+		{"name", k.Name},
+		{"customer", k.Customer},
+		{"contact", k.Contact},
+		{"note", k.Note},
+		{"tier", k.Tier},
+		{"state", state(k)},
+		{"expires", k.Expires},
+	}
+	if !k.Created.IsZero() {
+		rows = append(rows, []string{"created", k.Created.Format(time.DateOnly)})
+	}
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 }
 
 func optional(figure *int, absent string) string {
@@ -101,7 +123,7 @@ func optional(figure *int, absent string) string {
 }
 
 func (a *app) keyReveal() *cobra.Command {
-	return a.withJSON(a.reading(&cobra.Command{
+	return a.withJSON(a.readingWith(urgently, &cobra.Command{
 		Use:     "reveal KEY",
 		Short:   "Print a key's value",
 		Args:    arguments(1),
@@ -110,6 +132,9 @@ func (a *app) keyReveal() *cobra.Command {
 		key, err := m.Find(ctx, args[0])
 		if err != nil {
 			return err
+		}
+		if slices.Contains([]keys.State{keys.Preparing, keys.Withheld, keys.Retired, keys.Missing}, key.State) {
+			return fmt.Errorf("the key %s is %s, so its value is of no use", cmp.Or(key.ID, key.Name), key.State)
 		}
 		_, value, err := m.Deployed.Keys.Reveal(ctx, key.ID)
 		if err != nil {
@@ -122,59 +147,52 @@ func (a *app) keyReveal() *cobra.Command {
 	}))
 }
 
-func (a *app) usage() *cobra.Command {
-	var asCSV, near, dormant bool
-	command := a.withJSON(a.reading(&cobra.Command{
-		Use:     "usage",
-		Short:   "Show each key's use this month, and the headroom under the key cap",
-		Args:    arguments(0),
-		Example: "  pricesctl usage --near-quota --env production\n  pricesctl usage --csv --env production > usage.csv",
+func (a *app) keyFind() *cobra.Command {
+	return a.withJSON(a.readingWith(urgently, &cobra.Command{
+		Use:   "find",
+		Short: "Name the owner of a key, given its value on standard input",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("give the value on standard input, which keeps it out of your shell's history")
+			}
+			return nil
+		},
+		Example: "  pricesctl key find --env production < leaked.txt",
 	}, func(ctx context.Context, m *tiers.Manager, _ []string) error {
-		report, err := m.Usage(ctx)
+		a.say("Reading a key's value from standard input.")
+		value, err := readKeyValue(a.terminal.In)
 		if err != nil {
 			return err
 		}
-		report.Keys = slices.DeleteFunc(
-			report.Keys,
-			func(k tiers.KeyUsage) bool { return (near && !k.NearQuota) || (dormant && !k.Dormant) },
-		)
-		a.say(tiers.UsageLagNote + " A key with no figures is unused, or has not been counted yet.")
-		rows := [][]string{{"id", "name", "customer", "tier", "used", "remaining", "near_quota", "dormant"}}
-		for _, k := range report.Keys {
-			rows = append(
-				rows,
-				[]string{
-					k.ID,
-					k.Name,
-					k.Customer,
-					k.Tier,
-					optional(k.Used, ""),
-					optional(k.Remaining, ""),
-					strconv.FormatBool(k.NearQuota),
-					strconv.FormatBool(k.Dormant),
-				},
-			)
+		key, err := m.FindByValue(ctx, value)
+		if err != nil {
+			return err
 		}
-		switch {
-		case a.json:
-			return a.printJSON(report)
-		case asCSV:
-			return a.printCSV(rows)
+		if a.json {
+			return a.printJSON(key)
 		}
-		rows[0] = strings.Fields(strings.ToUpper(strings.Join(rows[0], " ")))
-		return a.printTable(append(rows, nil, []string{
-			"The account holds " + limits.Figure(
-				report.AccountKeys,
-			) + " of " + limits.Figure(
-				limits.MaxKeys,
-			) + " keys, which leaves headroom for " + limits.Figure(
-				report.Headroom,
-			) + ".",
-		}))
+		return a.printTable(keyRows(key))
 	}))
-	command.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
-	command.Flags().BoolVar(&near, "near-quota", false, "only keys with a tenth or less of their quota left")
-	command.Flags().BoolVar(&dormant, "dormant", false, "only keys unused for "+strconv.Itoa(tiers.DormantDays)+" days")
-	command.MarkFlagsMutuallyExclusive("json", "csv")
-	return command
+}
+
+// keyLine allows for the quotes and the header's name that a value is often copied with.
+var keyLine = regexp.MustCompile(`^["']?(?i:` + names.KeyHeader + `: *)?["']?([^\s"']{20,128})["']?$`)
+
+// readKeyValue takes the first line that is not blank, and never echoes it.
+func readKeyValue(in io.Reader) (string, error) {
+	const mostBytes = 4096
+	for lines := bufio.NewScanner(io.LimitReader(in, mostBytes)); lines.Scan(); {
+		// PowerShell saves text as UTF-16, which for a key is ASCII with a zero after each byte.
+		line := strings.NewReplacer("\ufeff", "", "\xff\xfe", "", "\x00", "").Replace(lines.Text())
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		if match := keyLine.FindStringSubmatch(line); match != nil {
+			return match[1], nil
+		}
+		break
+	}
+	return "", errors.New(
+		"standard input does not begin with a key's value\n  give it alone on a line: 20 to 128 characters",
+	)
 }

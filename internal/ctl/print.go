@@ -64,6 +64,7 @@ func (a *app) printCSV(rows [][]string) error {
 // progress prints a line every few seconds, so that quick work stays quiet and logs stay readable.
 type progress struct {
 	out    io.Writer
+	now    func() time.Time
 	shown  time.Time
 	counts map[string]int
 }
@@ -71,9 +72,10 @@ type progress struct {
 func (p *progress) add(what string, items int) {
 	if p.counts == nil {
 		p.counts = map[string]int{}
+		p.shown = p.now()
 	}
-	if p.counts[what] += items; time.Since(p.shown) > 2*time.Second {
-		p.shown = time.Now()
+	if p.counts[what] += items; p.now().Sub(p.shown) > 2*time.Second {
+		p.shown = p.now()
 		_, _ = fmt.Fprintf(p.out, "… %s %s\n", limits.Figure(p.counts[what]), what)
 	}
 }

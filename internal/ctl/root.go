@@ -15,8 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"prices-api/config"
-	"prices-api/internal/ctl/deployed"
-	"prices-api/internal/ctl/tiers"
 )
 
 // A Terminal is what a command runs in.
@@ -24,11 +22,14 @@ type Terminal struct {
 	In       io.Reader
 	Out, Err io.Writer // results go to Out, and everything else to Err
 	Now      func() time.Time
+	// Skip, if set, moves Now forward in place of waiting.
+	Skip func(time.Duration)
 }
 
 type app struct {
 	terminal           Terminal
 	configDir, envName string
+	registry           string
 	json               bool
 	dryRun, yes        bool
 	silent             bool // the command has printed its own result
@@ -45,7 +46,7 @@ var errorsExit2 = map[string]string{"errorsExit2": ""}
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, terminal Terminal, args []string) int {
-	a := &app{terminal: terminal, progress: progress{out: terminal.Err, shown: time.Now()}}
+	a := &app{terminal: terminal, progress: progress{out: terminal.Err, now: terminal.Now}}
 	root := a.root()
 	root.SetArgs(args)
 	root.SetOut(a.terminal.Out)
@@ -91,6 +92,7 @@ func (a *app) root() *cobra.Command {
 		a.limits(),
 		a.tier(),
 		a.key(),
+		a.customer(),
 		a.usage(),
 		a.drift(),
 		a.loadtest(),
@@ -145,50 +147,6 @@ func (a *app) dir() string {
 		return config.DefaultDir // outside a project
 	}
 	return filepath.Join(root, config.DefaultDir)
-}
-
-// env never guesses between environments.
-func (a *app) env() (*config.Env, error) {
-	envs, err := config.Load(a.dir(), a.envName)
-	if err != nil {
-		return nil, err
-	}
-	if len(envs) > 1 {
-		return nil, fmt.Errorf(
-			"there are %d environments\n  choose one, such as --env %s",
-			len(envs),
-			envs[len(envs)-1].Name,
-		)
-	}
-	return envs[0], nil
-}
-
-func (a *app) connect(ctx context.Context, env *config.Env) (*tiers.Manager, error) {
-	deployment, err := deployed.Open(ctx, env, a.terminal.Now)
-	if err != nil {
-		return nil, err
-	}
-	deployment.Keys.Progress = a.progress.add
-	return tiers.Open(deployment)
-}
-
-// reading completes a command that looks at the account and changes nothing.
-func (a *app) reading(
-	command *cobra.Command,
-	run func(context.Context, *tiers.Manager, []string) error,
-) *cobra.Command {
-	command.RunE = func(command *cobra.Command, args []string) error {
-		env, err := a.env()
-		if err != nil {
-			return err
-		}
-		m, err := a.connect(command.Context(), env)
-		if err != nil {
-			return err
-		}
-		return run(command.Context(), m, args)
-	}
-	return command
 }
 
 func (a *app) withJSON(command *cobra.Command) *cobra.Command {

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"prices-api/config"
 	"prices-api/config/limits"
 	"prices-api/internal/ctl/loadtest"
-	"prices-api/internal/ctl/tiers"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/sandboxtest"
@@ -45,7 +43,7 @@ func TestCallsFollowPagesNotKeys(t *testing.T) {
 		t,
 		"usage",
 		fmt.Sprint(strings.Count(usage, `"used": 1,`), operations),
-		"1200 map[GetApiKeys:20 GetUsage:4]",
+		"1200 map[GetApiKeys:20 GetUsage:4 GetUsagePlans:1]",
 	)
 	fixture.Contains(t, usage[len(usage)-100:], `"headroom": 0`)
 	_, operations = count("drift")
@@ -55,38 +53,12 @@ func TestCallsFollowPagesNotKeys(t *testing.T) {
 }
 
 func TestLongWorkStaysInsideTheControlPlanesLimits(t *testing.T) {
-	o := newOperator(t) // its control plane is throttled, in real time
+	o := newOperator(t) // its control plane is throttled
 	o.AddFreeKeys(55)
 	calls := o.Record()
 	r := o.run("drift --deep")
-	fixture.Equal(t, "exit code, and calls with none repeated", []int{r.code, len(calls())}, []int{0, 2 + 2 + 56})
+	fixture.Equal(t, "exit code, and calls with none repeated", []int{r.code, len(calls())}, []int{0, 2 + 3 + 2 + 56})
 	fixture.Contains(t, r.stderr, "keys checked")
-}
-
-func TestTwoCommandsDoNotWriteTheRegistryAtOnce(t *testing.T) {
-	o := newOperator(t)
-	envs, err := config.Load(o.config, "production")
-	fixture.Must(t, err)
-	unlock, err := tiers.Lock(envs[0])
-	fixture.Must(t, err)
-	defer unlock()
-	fixture.Contains(
-		t,
-		o.run("tier create gold --rate 1 --burst 1 --quota 1").stderr,
-		"another pricesctl is changing production",
-	)
-}
-
-func TestAStaleCheckoutDoesNotTakeOverAnothersKey(t *testing.T) {
-	o := newOperator(t)
-	o.must("tier create gold --rate 20 --burst 40 --quota 1000")
-	path := o.config + "/tiers/production.yaml"
-	stale := fixture.Read(t, path)
-	o.must("key issue gold --customer acme")
-	fixture.Write(t, path, stale)
-	fixture.Contains(t, o.run("key issue gold --customer acme").stderr, "already in use", "pull the latest registry")
-	o.must("drift --adopt " + o.Cloud.Keys.Keys()[1].ID)
-	o.must("drift")
 }
 
 func (o *operator) leftOver() []int {
@@ -99,7 +71,7 @@ func TestLoadTestUsesItsOwnPlanAndNamesTheLayer(t *testing.T) {
 		t,
 		fixture.Setting(route, "ThrottlingRateLimit", "0.001"),
 		fixture.Setting(route, "ThrottlingBurstLimit", "15"),
-		fixture.Property("AWS::WAFv2::WebACL", "Rules.0.Statement.RateBasedStatement.Limit", "10"),
+		fixture.Replace(`"Limit":300`, `"Limit":10`),
 	)
 	var report loadtest.Report
 	fixture.Must(

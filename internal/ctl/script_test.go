@@ -67,7 +67,7 @@ func (o *operator) commands() map[string]func(*testscript.TestScript, bool, []st
 				ts.Fatalf("unexpected exit code")
 			}
 			shown := r.stderr
-			if !regexp.MustCompile(`^key (issue|rotate|reveal|move)`).MatchString(strings.Join(args, " ")) {
+			if !regexp.MustCompile(`^key (issue|rotate|replace|reveal|move)`).MatchString(strings.Join(args, " ")) {
 				shown += r.stdout
 			}
 			for _, key := range o.Cloud.Keys.Keys() {

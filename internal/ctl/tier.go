@@ -23,7 +23,7 @@ func limitFlags(command *cobra.Command, limits *limits.Plan) *cobra.Command {
 
 func (a *app) tierCreate() *cobra.Command {
 	var limits limits.Plan
-	return limitFlags(a.changing(&cobra.Command{
+	return limitFlags(a.changingWith(everything, &cobra.Command{
 		Use: "create NAME --rate N --burst N --quota N", Short: "Create a tier", Args: arguments(1),
 		Example: "  pricesctl tier create gold --rate 20 --burst 40 --quota 5_000_000 --env production",
 	}, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
@@ -32,7 +32,7 @@ func (a *app) tierCreate() *cobra.Command {
 }
 
 func (a *app) tierList() *cobra.Command {
-	return a.withJSON(a.reading(&cobra.Command{
+	return a.withJSON(a.readingWith(records, &cobra.Command{
 		Use:     "list",
 		Short:   "List the recorded tiers",
 		Args:    arguments(0),
@@ -58,25 +58,29 @@ func (a *app) tierUpdate() *cobra.Command {
 		Example: "  pricesctl tier update gold --quota 8_000_000 --env production",
 	}
 	return limitFlags(
-		a.changing(command, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
-			return m.UpdateTier(ctx, args[0], func(limits *limits.Plan) {
-				if command.Flags().Changed("rate") {
-					limits.Rate = given.Rate
-				}
-				if command.Flags().Changed("burst") {
-					limits.Burst = given.Burst
-				}
-				if command.Flags().Changed("quota") {
-					limits.MonthlyQuota = given.MonthlyQuota
-				}
-			})
-		}),
+		a.changingWith(
+			everything,
+			command,
+			func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
+				return m.UpdateTier(ctx, args[0], func(limits *limits.Plan) {
+					if command.Flags().Changed("rate") {
+						limits.Rate = given.Rate
+					}
+					if command.Flags().Changed("burst") {
+						limits.Burst = given.Burst
+					}
+					if command.Flags().Changed("quota") {
+						limits.MonthlyQuota = given.MonthlyQuota
+					}
+				})
+			},
+		),
 		&given,
 	)
 }
 
 func (a *app) tierDelete() *cobra.Command {
-	return a.changing(&cobra.Command{
+	return a.changingWith(records, &cobra.Command{
 		Use:     "delete NAME",
 		Short:   "Delete a tier that has no keys",
 		Args:    arguments(1),

@@ -3,114 +3,167 @@ package customers
 import (
 	"context"
 	"errors"
-	"time"
+	"fmt"
 
+	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/internal/customers/ledger"
 	"prices-api/internal/keys"
 )
 
-// Replace swaps the key with this id for a new one that inherits its quota. Naming the key makes a
-// repeated request harmless. With no id, it issues a key only if the account's is gone.
-func (s *Service) Replace(ctx context.Context, discordID, keyID string) error {
-	account, err := s.Store.Account(ctx, discordID)
-	switch {
-	case err != nil:
+// A Result is what Replace did.
+type Result int
+
+// The results.
+const (
+	Unchanged Result = iota // the key named is not the visitor's present one, or they asked for a key and have one
+	Issued
+	Replaced
+)
+
+// OldKey says what has become of the key that was to be replaced.
+type OldKey int
+
+// What a failure can leave.
+const (
+	OldKeyWorks OldKey = iota
+	OldKeyStopped
+	OldKeyUnsure // if it was retired, upkeep stops it within minutes
+)
+
+// A ReplaceError is a failure on our side. Asking again finishes the job.
+type ReplaceError struct {
+	OldKey OldKey
+	Err    error
+}
+
+func (e *ReplaceError) Error() string { return fmt.Sprint("replacing a key: ", e.Err) }
+func (e *ReplaceError) Unwrap() error { return e.Err }
+
+// Replace swaps the visitor's free key, which keyID must name, for one that shares its quota. With no keyID, it
+// issues a key if they have none. A repeat of a request that has succeeded gets the same result.
+func (v *Visitors) Replace(ctx context.Context, visitor, keyID, request string) (Result, error) {
+	r := &replacement{visitors: v, visitor: visitor, keyID: keyID, request: request}
+	err := v.service.change(ctx, visitor, func(c *change) error {
+		r.change = c
+		return r.run(ctx)
+	})
+	if err == nil {
+		return r.result, nil
+	}
+	for _, refusal := range []error{ErrSuspended, ErrTooManyReplacements, ErrAtCap} {
+		if errors.Is(err, refusal) {
+			return Unchanged, refusal
+		}
+	}
+	if r.change == nil && errors.Is(err, ErrBusy) {
+		return Unchanged, ErrBusy
+	}
+	if r.change == nil || errors.Is(err, ErrBusy) {
+		r.oldKey = OldKeyUnsure // an earlier attempt, or another writer, may have stopped it
+	}
+	return Unchanged, &ReplaceError{OldKey: r.oldKey, Err: err}
+}
+
+// A replacement is one press of Replace or Get a key.
+type replacement struct {
+	visitors                *Visitors
+	change                  *change
+	visitor, keyID, request string
+
+	result Result
+	oldKey OldKey
+}
+
+func (r *replacement) run(ctx context.Context) error {
+	c, customer := r.change, r.change.customer
+	customer.dropPastMonths(c.now())
+	if named := customer.Key(r.keyID); named == nil || !named.IsLive() {
+		r.oldKey = OldKeyUnsure
+	}
+	if customer.Banned {
+		return ErrSuspended
+	}
+	if err := c.service.Look(ctx, customer, customer.liveLine(r.visitor)...); err != nil {
 		return err
-	case !account.Active:
-		return s.exclusively(ctx, account, (*change).issue)
-	case account.KeyID != keyID && keyID != "":
+	}
+	current, next := customer.freeKeys(r.visitor)
+	if customer.IsSuspended() || (current != nil && current.IsSuspended()) || (next != nil && next.IsSuspended()) {
+		r.visitors.forgetFigures(ctx, r.visitor)
+		return ErrSuspended
+	}
+	r.result = Replaced
+	if r.keyID == "" {
+		r.result = Issued
+	}
+	if current != nil && current.ID != r.keyID {
+		if r.request == "" || r.request != current.Request {
+			r.result = Unchanged
+		}
 		return nil
 	}
-	return s.exclusively(
-		ctx,
-		account,
-		func(c *change, ctx context.Context) error { return c.replace(ctx, keyID == "") },
-	)
-}
-
-// replacementsLeft does not count a replacement that is under way against itself.
-func (s *Service) replacementsLeft(account *Account) int {
-	left := s.Settings.ReplacementsPerMonth - s.Keys.SpentThisMonth(account.Replacements)
-	if account.Handover != nil {
-		left++
+	if current == nil && r.keyID != "" && customer.Key(r.keyID) == nil {
+		r.result = Unchanged
+		return nil
 	}
-	return max(left, 0)
-}
-
-func (c *change) replace(ctx context.Context, onlyIfGone bool) error {
-	key, err := c.service.ownKey(c.service.Keys.Get(ctx, c.account.KeyID))
-	gone := errors.Is(err, ErrNoKey)
-	switch {
-	case gone:
-	case err != nil || onlyIfGone:
-		return err
-	case !key.Enabled:
-		return ErrSuspended
-	case c.service.replacementsLeft(c.account) == 0:
+	if current != nil && r.visitors.replacementsLeft(customer) == 0 {
 		return ErrTooManyReplacements
 	}
-	handover, err := c.handover(ctx, gone)
-	if err != nil {
+	return r.issue(ctx, current, next)
+}
+
+// issue makes the new key first, so that a failure there leaves the old one working. The old one then stops before
+// the new one starts: it may have leaked.
+func (r *replacement) issue(ctx context.Context, old, next *Key) error {
+	c, customer := r.change, r.change.customer
+	if next == nil {
+		next = &Key{Tier: names.FreeTier, State: keys.Preparing, Line: r.visitor, Holder: r.visitor}
+		next.Name = freeKeyName(c.service.Env, r.visitor)
+		customer.Keys = append(customer.Keys, next)
+	}
+	next.Request = r.request
+	if err := r.prepare(ctx, next, old != nil); err != nil {
 		return err
 	}
-	if gone {
-		id, err := c.create(ctx)
-		if err != nil {
+	r.oldKey = OldKeyUnsure
+	if old != nil {
+		old.enter(keys.Retired)
+		month := ledger.MonthOf(c.now())
+		customer.Replacements = limits.Spending{Month: month, Spent: customer.replacementsIn(month) + 1}
+		if err := c.save(ctx); err != nil {
 			return err
 		}
-		c.inherit(handover)
-		return c.recordAndActivate(ctx, id)
 	}
-	if c.account.Handover == nil {
-		c.account.Replacements = c.service.Keys.Spending(c.service.Keys.SpentThisMonth(c.account.Replacements) + 1)
-	}
-	c.account.Handover = &handover
-	if err := c.save(ctx); err != nil {
+	unstopped := func(k *Key) bool { return k.Line == r.visitor && k.State == keys.Retired && k.Stopped == 0 }
+	if err := c.stop(ctx, customer.keysThat(unstopped)...); err != nil {
 		return err
 	}
-	// The old key goes first: it may have leaked, and two keys must never work at once.
-	if err := c.service.Keys.Delete(ctx, c.account.KeyID); err != nil {
+	r.oldKey = OldKeyStopped
+	return c.activate(ctx, next)
+}
+
+func (r *replacement) prepare(ctx context.Context, k *Key, replacesAKey bool) error {
+	if k.ID != "" {
+		return r.change.prepare(ctx, k)
+	}
+	records, log := r.change.service.Table, r.visitors.options.Log
+	var count keyCount
+	if err := records.Get(ctx, keyCountID, &count); err != nil {
 		return err
 	}
-	c.inherit(handover)
-	return c.issue(ctx)
-}
-
-// inherit leaves the account with no key, and with what the next one takes over.
-func (c *change) inherit(handover Handover) {
-	c.account.KeyID, c.account.Active, c.account.Handover, c.account.Inherited, c.account.EarlierDaily = "", false, nil, handover.Spending, handover.Daily
-}
-
-// handover works out what the key has spent, and never takes a missing row to mean nothing.
-func (c *change) handover(ctx context.Context, gone bool) (Handover, error) {
-	row, found, err := c.service.Keys.MonthUsage(ctx, c.planID, c.account.KeyID)
-	if err != nil && (!gone || !keys.IsNotFound(err)) {
-		return Handover{}, err
+	if !replacesAKey && count.Keys >= limits.MaxKeys-reservedKeys {
+		log.Warn("refused a key at the cap", names.KeyCountField, count.Keys)
+		return ErrAtCap
 	}
-	if found {
-		return c.service.summarise(c.account, row), nil
+	err := r.change.prepare(ctx, k)
+	if k.ID == "" && keys.IsAtCap(err) {
+		log.Warn("refused a key at the cap", names.KeyCountField, limits.MaxKeys)
+		return ErrAtCap
 	}
-	if gone && c.account.Handover != nil {
-		return *c.account.Handover, nil
+	if k.ID != "" {
+		// Upkeep corrects the count, so failing to raise it does not cost the visitor their key.
+		_, countErr := records.Add(ctx, keyCountID, keyCountField, 1)
+		log.Info("created a key", "keyId", k.ID, names.KeyCountField, count.Keys+1, "countError", countErr)
 	}
-	last, err := c.service.figures(ctx, c.account)
-	if err != nil {
-		return Handover{}, err
-	}
-	last.Spending = c.service.Keys.SpentAtMost(
-		time.Unix(c.account.KeyCreated, 0),
-		c.service.Settings.Plan,
-		last.Spending,
-	)
-	return last.Handover, nil
-}
-
-// summarise adds a key's row for this month to what the account's earlier keys used.
-func (s *Service) summarise(account *Account, row keys.Usage) Handover {
-	daily := append([]int(nil), row.Daily...)
-	if s.Keys.IsThisMonth(account.Inherited) {
-		for i := range min(len(daily), len(account.EarlierDaily)) {
-			daily[i] += account.EarlierDaily[i]
-		}
-	}
-	return Handover{s.Keys.Spent(row, s.Settings.Plan.MonthlyQuota, account.Inherited), daily}
+	return err
 }

@@ -3,6 +3,7 @@ package keys
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigateway"
 	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
 
-	"prices-api/config/limits"
 	"prices-api/config/names"
 )
 
@@ -29,6 +29,7 @@ type Key struct {
 	Issuer          string
 	Tier            string
 	MarkedSuspended bool
+	MarkedResumed   bool
 }
 
 // A State is where a key stands.
@@ -36,19 +37,15 @@ type State string
 
 // The states of a key.
 const (
+	Preparing State = "preparing" // recorded, but not yet fully issued
+	Withheld  State = "withheld"  // suspended while it was being prepared
 	Working   State = "working"
 	Suspended State = "suspended"
-	Missing   State = "missing"
-	Preparing State = "preparing"
+	Expired   State = "expired"
+	Retired   State = "retired" // disabled for good, and kept until its last figures are in
+	Deleted   State = "deleted"
+	Missing   State = "missing" // there is no key where one could be
 )
-
-// StateOf is the state of a key that has been issued.
-func StateOf(enabled bool) State {
-	if enabled {
-		return Working
-	}
-	return Suspended
-}
 
 func (c *Client) keyOf(id, name *string, enabled bool, created *time.Time, tags map[string]string) Key {
 	key := Key{
@@ -60,6 +57,7 @@ func (c *Client) keyOf(id, name *string, enabled bool, created *time.Time, tags 
 		Issuer:          tags[c.names.TagIssuer()],
 		Tier:            tags[c.names.TagTier()],
 		MarkedSuspended: tags[c.names.TagSuspended()] == "true",
+		MarkedResumed:   tags[c.names.TagSuspended()] == "false",
 	}
 	key.Customer = customerOf(key, names.Env{Product: c.names.Product, Name: key.Env})
 	return key
@@ -93,44 +91,62 @@ func (c *Client) Create(ctx context.Context, name, value string, tags map[string
 	return aws.ToString(created.Id), nil
 }
 
-// An Activation puts a new key to work.
-type Activation struct {
-	KeyID, PlanID string
-	Quota         int
-	Inherited     limits.Spending
-	Suspended     bool // leaves it disabled
-}
+// An Activation puts a key that no customer holds to work.
+type Activation struct{ KeyID, PlanID string }
 
-// Activate is safe to repeat. It enables the key last, so the key never works with a quota that it should not have.
+// Activate is safe to repeat.
 func (c *Client) Activate(ctx context.Context, a Activation) error {
 	if err := c.Attach(ctx, a.KeyID, a.PlanID); err != nil {
 		return err
 	}
-	if spent := c.SpentThisMonth(a.Inherited); spent > 0 {
-		_, err := c.api.UpdateUsage(ctx, &apigateway.UpdateUsageInput{
-			UsagePlanId: &a.PlanID, KeyId: &a.KeyID,
-			PatchOperations: []types.PatchOperation{replace("/remaining", strconv.Itoa(max(a.Quota-spent, 0)))},
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if a.Suspended {
-		return nil
-	}
-	return c.setEnabled(ctx, a.KeyID, true)
+	return c.SetEnabled(ctx, a.KeyID, true)
 }
 
 // Attach puts a key on a plan. The key must be on no other plan of the same stage.
 func (c *Client) Attach(ctx context.Context, keyID, planID string) error {
-	_, err := c.api.CreateUsagePlanKey(
-		ctx,
-		&apigateway.CreateUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID, KeyType: aws.String("API_KEY")},
-	)
-	if is[*types.ConflictException](err) {
-		return nil // an earlier try got through
+	const mostTries = 6
+	input := &apigateway.CreateUsagePlanKeyInput{UsagePlanId: &planID, KeyId: &keyID, KeyType: aws.String("API_KEY")}
+	for attempt := 1; ; attempt++ {
+		_, conflict := c.api.CreateUsagePlanKey(ctx, input)
+		if !is[*types.ConflictException](conflict) {
+			return conflict
+		}
+		// A conflict means that an earlier try got through, or that AWS was busy with another key and did nothing.
+		plans, err := c.Plans(ctx, keyID)
+		if err != nil || slices.ContainsFunc(plans, WithID(planID)) {
+			return err
+		}
+		if attempt >= min(c.tries, mostTries) {
+			return conflict
+		}
+		if err := c.Clock.Sleep(ctx, pause(attempt)); err != nil {
+			return err
+		}
 	}
-	return err
+}
+
+// Move puts a key on a plan, after taking it off any other that shares a stage with that one.
+func (c *Client) Move(ctx context.Context, keyID, planID string) error {
+	current, err := c.Plans(ctx, keyID)
+	if err != nil || slices.ContainsFunc(current, WithID(planID)) {
+		return err
+	}
+	target, err := c.Plan(ctx, planID)
+	if err != nil {
+		return err
+	}
+	for _, plan := range current {
+		if !slices.ContainsFunc(plan.Stages, target.Serves) {
+			continue
+		}
+		if err := c.Detach(ctx, keyID, plan.ID); err != nil {
+			return err
+		}
+	}
+	if err := c.Attach(ctx, keyID, planID); err != nil {
+		return fmt.Errorf("the key %s is on no plan and does not work until you run this again: %w", keyID, err)
+	}
+	return nil
 }
 
 // Detach takes a key off a plan.
@@ -139,19 +155,20 @@ func (c *Client) Detach(ctx context.Context, keyID, planID string) error {
 	return unlessGone(err)
 }
 
-func (c *Client) setEnabled(ctx context.Context, id string, enabled bool) error {
+// SetEnabled takes about half a minute to have effect. A disabled key keeps its count.
+func (c *Client) SetEnabled(ctx context.Context, id string, enabled bool) error {
 	_, err := c.api.UpdateApiKey(ctx, &apigateway.UpdateApiKeyInput{
 		ApiKey: &id, PatchOperations: []types.PatchOperation{replace("/enabled", strconv.FormatBool(enabled))},
 	})
 	return err
 }
 
-// SetSuspended disables or enables a key. The tag stops the portal from enabling it when it resumes a half-issued key.
+// SetSuspended is for a key that has no record. The tag tells it from a stray that was never enabled.
 func (c *Client) SetSuspended(ctx context.Context, id string, suspended bool) error {
 	if err := c.TagKey(ctx, id, map[string]string{c.names.TagSuspended(): strconv.FormatBool(suspended)}); err != nil {
 		return err
 	}
-	return c.setEnabled(ctx, id, !suspended)
+	return c.SetEnabled(ctx, id, !suspended)
 }
 
 // TagKey adds or replaces tags.
@@ -183,7 +200,7 @@ func (c *Client) Get(ctx context.Context, id string) (Key, error) {
 	return key, err
 }
 
-// Reveal is the only way to a key's value.
+// Reveal returns a key's value.
 func (c *Client) Reveal(ctx context.Context, id string) (key Key, value string, err error) {
 	return c.get(ctx, id, true)
 }
@@ -213,4 +230,22 @@ func (c *Client) List(ctx context.Context, prefix string) (keys []Key, err error
 		c.Progress("keys", len(page.Items))
 	}
 	return keys, nil
+}
+
+// FindByValue has to read every value, since AWS has no other way to look one up. It keeps none of them.
+func (c *Client) FindByValue(ctx context.Context, value string) (key Key, found bool, err error) {
+	input := &apigateway.GetApiKeysInput{Limit: aws.Int32(pageSize), IncludeValues: aws.Bool(true)}
+	for pages := apigateway.NewGetApiKeysPaginator(c.api, input); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return Key{}, false, err
+		}
+		for _, item := range page.Items {
+			if aws.ToString(item.Value) == value {
+				return c.keyOf(item.Id, item.Name, item.Enabled, item.CreatedDate, item.Tags), true, nil
+			}
+		}
+		c.Progress("keys", len(page.Items))
+	}
+	return Key{}, false, nil
 }

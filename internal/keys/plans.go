@@ -57,6 +57,25 @@ func (p Plan) DescribeLimits() string {
 	return limits.Describe(throttle, p.Limits.MonthlyQuota, p.Period)
 }
 
+// WithID picks a plan out of a list.
+func WithID(id string) func(Plan) bool { return func(p Plan) bool { return p.ID == id } }
+
+// Plan returns one plan.
+func (c *Client) Plan(ctx context.Context, id string) (Plan, error) {
+	out, err := c.api.GetUsagePlan(ctx, &apigateway.GetUsagePlanInput{UsagePlanId: &id})
+	if err != nil {
+		return Plan{}, err
+	}
+	plan := types.UsagePlan{
+		Id:        out.Id,
+		Name:      out.Name,
+		ApiStages: out.ApiStages,
+		Throttle:  out.Throttle,
+		Quota:     out.Quota,
+	}
+	return planOf(plan), nil
+}
+
 // Plans returns the plans that a key is on, or every plan if keyID is empty.
 func (c *Client) Plans(ctx context.Context, keyID string) (plans []Plan, err error) {
 	input := &apigateway.GetUsagePlansInput{Limit: aws.Int32(pageSize)}
@@ -99,23 +118,28 @@ func (c *Client) CreatePlan(
 func (c *Client) UpdatePlan(ctx context.Context, plan Plan, limits limits.Plan, stage Stage) error {
 	var patches []types.PatchOperation
 	if !plan.Has(limits) {
-		patches = []types.PatchOperation{
-			replace(
-				"/throttle/rateLimit",
-				strconv.FormatFloat(limits.Rate, 'f', -1, 64),
-			),
-			replace("/throttle/burstLimit", strconv.Itoa(limits.Burst)),
-			replace(
-				"/quota/limit",
-				strconv.Itoa(limits.MonthlyQuota),
-			),
+		patches = append(
+			throttlePatches(limits.Throttle),
+			replace("/quota/limit", strconv.Itoa(limits.MonthlyQuota)),
 			replace("/quota/period", string(types.QuotaPeriodTypeMonth)),
-		}
+		)
 	}
 	if !plan.Serves(stage) {
 		patches = append(patches, stage.patch(types.OpAdd))
 	}
 	return c.patchPlan(ctx, plan.ID, patches)
+}
+
+// SetThrottle changes a plan's throttle alone.
+func (c *Client) SetThrottle(ctx context.Context, planID string, throttle limits.Throttle) error {
+	return c.patchPlan(ctx, planID, throttlePatches(throttle))
+}
+
+func throttlePatches(throttle limits.Throttle) []types.PatchOperation {
+	return []types.PatchOperation{
+		replace("/throttle/rateLimit", strconv.FormatFloat(throttle.Rate, 'f', -1, 64)),
+		replace("/throttle/burstLimit", strconv.Itoa(throttle.Burst)),
+	}
 }
 
 // DeletePlan detaches the plan from its stages first, as AWS demands.

@@ -12,7 +12,11 @@ import (
 
 // withControls adds what Clock and Faults offer to Go tests, for tests in any language.
 func (s *Sandbox) withControls(aws http.Handler) http.Handler {
-	controls := map[string]func(*http.Request) error{"/_sandbox/clock": s.moveClock, "/_sandbox/fault": s.injectFault}
+	controls := map[string]func(*http.Request) error{
+		"/_sandbox/clock": s.moveClock,
+		"/_sandbox/fault": s.injectFault,
+		"/_sandbox/usage": s.lagUsage,
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		control := controls[r.URL.Path]
 		if control == nil || r.Method != http.MethodPost {
@@ -32,6 +36,15 @@ func (s *Sandbox) moveClock(r *http.Request) error {
 		s.Clock.Stop()
 	}
 	s.Clock.Advance(by)
+	return nil
+}
+
+func (s *Sandbox) lagUsage(r *http.Request) error {
+	lag, err := time.ParseDuration(r.FormValue("lag"))
+	if err != nil || lag < 0 {
+		return errors.New("lag must be a duration such as 10m, or 0s")
+	}
+	s.Cloud.Keys.LagUsage(lag)
 	return nil
 }
 

@@ -16,6 +16,7 @@ import (
 // A schedule stands in for EventBridge: it runs upkeep when the clock has moved far enough.
 type schedule struct {
 	upkeep *upkeep.Upkeep
+	topic  *Topic
 	log    *slog.Logger
 	now    func() time.Time
 
@@ -28,7 +29,15 @@ func (s *Sandbox) scheduleUpkeep(f host) error {
 	if err != nil {
 		return err
 	}
-	s.Clock.schedule = &schedule{upkeep: u, log: f.log, now: s.Clock.Now, due: s.Clock.Now().Add(names.UpkeepInterval)}
+	topic := &Topic{name: s.Door.Env.Names.AlarmTopic(), log: f.log}
+	s.Cloud.Serve("sns", "/", topic)
+	s.Clock.schedule = &schedule{
+		upkeep: u,
+		topic:  topic,
+		log:    f.log,
+		now:    s.Clock.Now,
+		due:    s.Clock.Now().Add(names.UpkeepInterval),
+	}
 
 	// Unless it is stopped, the clock also moves by itself.
 	ctx, cancel := context.WithCancel(context.Background())

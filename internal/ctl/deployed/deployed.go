@@ -4,9 +4,10 @@ package deployed
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
@@ -14,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"prices-api/config"
+	"prices-api/internal/clock"
 	"prices-api/internal/keys"
 	"prices-api/internal/secrets"
 )
@@ -45,27 +47,39 @@ type Deployment struct {
 	Config *config.Env
 	AWS    aws.Config
 	Keys   *keys.Client
-	Now    func() time.Time
+	Clock  clock.Clock
 
 	AccountID, FreePlanID, StackKeyID string
 	// Hosts has each domain, and then the default URL if that is on.
 	Hosts []Host
 	Stage keys.Stage
+	// NotDeployed is set, by Find, if the stacks are not there. Keys, tiers and the table may have outlived them.
+	NotDeployed error
 }
 
 // Open reads the environment's ids from SSM.
-func Open(ctx context.Context, env *config.Env, now func() time.Time) (_ *Deployment, err error) {
-	d := &Deployment{Config: env, Now: now, Stage: keys.Stage{Name: env.Name}}
+func Open(ctx context.Context, env *config.Env, clock clock.Clock) (*Deployment, error) {
+	d, err := Find(ctx, env, clock)
+	if err != nil {
+		return nil, err
+	}
+	return d, d.NotDeployed
+}
+
+// Find is Open for an environment whose stacks may be gone.
+func Find(ctx context.Context, env *config.Env, clock clock.Clock) (_ *Deployment, err error) {
+	d := &Deployment{Config: env, Clock: clock, Stage: keys.Stage{Name: env.Name}}
 	if d.AWS, d.AccountID, err = connect(ctx, env.Settings.AWSRegion, env.Settings.AWSAccount); err != nil {
 		return nil, err
 	}
-	d.Keys = keys.NewClient(d.AWS, env.Names, keys.Long, now)
+	d.Keys = keys.NewClient(d.AWS, env.Names, keys.Long, clock.Now)
+	d.Keys.Clock = clock
 
-	var url, hosts string
+	var defaultURL, hosts string
 	ids := map[string]*string{
 		env.Names.PlanIDParameter():     &d.FreePlanID,
 		env.Names.APIIDParameter():      &d.Stage.APIID,
-		env.Names.URLParameter():        &url,
+		env.Names.URLParameter():        &defaultURL,
 		env.Names.HostsParameter():      &hosts,
 		env.Names.StackKeyIDParameter(): &d.StackKeyID,
 	}
@@ -82,25 +96,35 @@ func Open(ctx context.Context, env *config.Env, now func() time.Time) (_ *Deploy
 		func(name string) bool { return name == env.Names.HostsParameter() },
 	)
 	if len(missing) > 0 {
-		return nil, fmt.Errorf(
+		d.NotDeployed = fmt.Errorf(
 			"%s is not deployed in %s: SSM lacks %s\n  check your credentials, or run `make deploy ENV=%s`",
 			env.Name,
 			d.Where(),
 			strings.Join(missing, ", "),
 			env.Name,
 		)
+		return d, nil
 	}
 	for _, parameter := range found.Parameters {
 		*ids[aws.ToString(parameter.Name)] = aws.ToString(parameter.Value)
 	}
-	if d.Hosts, err = hostsOf(hosts, url); err != nil {
+	if d.Hosts, err = hostsOf(hosts, defaultURL); err != nil {
 		return nil, fmt.Errorf("the parameter %s: %w", env.Names.HostsParameter(), err)
 	}
 	return d, nil
 }
 
+// IsSandbox reports whether AWS is a stand-in on this machine. It may well claim the real account's id.
+func (d *Deployment) IsSandbox() bool {
+	endpoint, err := url.Parse(aws.ToString(d.AWS.BaseEndpoint))
+	return err == nil && (endpoint.Hostname() == "localhost" || net.ParseIP(endpoint.Hostname()).IsLoopback())
+}
+
 // Where names the account and region.
 func (d *Deployment) Where() string {
+	if d.IsSandbox() {
+		return fmt.Sprintf("the sandbox, as account %s, %s", d.AccountID, d.Config.Settings.AWSRegion)
+	}
 	return fmt.Sprintf("account %s, %s", d.AccountID, d.Config.Settings.AWSRegion)
 }
 

@@ -8,12 +8,12 @@ import (
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
-	"prices-api/internal/customers/registry"
+	"prices-api/internal/customers"
 	"prices-api/internal/keys"
 	"prices-api/internal/yamlfile"
 )
 
-// A Drift is one way in which the account differs from the registry or the config.
+// A Drift is one way in which the account or the registry differs from the table or the config.
 type Drift struct {
 	Kind    string `json:"kind"`
 	ID      string `json:"id"`
@@ -23,6 +23,7 @@ type Drift struct {
 
 type driftCheck struct {
 	manager *Manager
+	deep    bool
 	found   []Drift
 }
 
@@ -30,204 +31,170 @@ func (c *driftCheck) add(kind, id, fix, format string, args ...any) {
 	c.found = append(c.found, Drift{kind, id, fmt.Sprintf(format, args...), fix})
 }
 
-// Drift asks which plan a key is on only for recorded keys, or with deep for every key.
-func (m *Manager) Drift(ctx context.Context, deep bool) ([]Drift, error) {
-	c := &driftCheck{m, []Drift{}}
-	plans, err := m.Deployed.Keys.Plans(ctx, "")
+// Drift asks which plan a key is on only for manual keys, or with deep for every key.
+// freePlan is what the self-service plan should allow just now.
+func (m *Manager) Drift(ctx context.Context, deep bool, freePlan limits.Plan) ([]Drift, error) {
+	c := &driftCheck{manager: m, deep: deep, found: []Drift{}}
+	plans, err := m.plans(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.checkPlans(plans)
+	c.checkPlans(plans, freePlan)
 
-	all, err := m.Deployed.Keys.List(ctx, "")
+	list, err := m.List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	unseen := map[string]*registry.KeyRecord{}
-	for _, record := range m.Registry.Keys {
-		unseen[record.ID] = record
-	}
-	for _, key := range all {
-		if record := unseen[key.ID]; record != nil {
-			delete(unseen, key.ID)
-			err = c.checkRecorded(ctx, key, record)
+	exists := map[string]bool{}
+	for _, key := range list {
+		exists[key.ID] = true
+		if key.record != nil {
+			err = c.checkRecorded(ctx, key)
 		} else {
-			err = c.checkUnrecorded(ctx, key, deep)
+			err = c.checkUnrecorded(ctx, key.live)
 		}
-		if err != nil && !keys.IsNotFound(err) { // a visitor may replace a key while we look
+		if err != nil && !keys.IsNotFound(err) { // upkeep may delete a key while we look
 			return nil, err
 		}
 	}
-	for _, record := range m.Registry.Keys {
-		c.checkRecord(record, unseen[record.ID] == nil)
+	for _, customer := range m.manual {
+		for _, record := range customer.LiveKeys() {
+			c.checkRecord(customer, record, exists[record.ID])
+		}
 	}
+	c.checkRegistry()
 	return c.found, nil
 }
 
-func (c *driftCheck) checkPlans(plans []keys.Plan) {
-	c.checkPlan(
-		plans,
-		names.FreeTier,
-		c.manager.Deployed.FreePlanID,
-		c.manager.Deployed.Config.PlanLimits(),
-		"set them back by hand, or deploy if it is the config that changed",
-	)
-	for _, tier := range c.manager.Tiers() {
-		c.checkPlan(plans, tier.Name, tier.PlanID, tier.Limits(), "pricesctl tier update "+tier.Name)
+func (c *driftCheck) checkPlans(plans []keys.Plan, freePlan limits.Plan) {
+	m := c.manager
+	const byHand = "set them back by hand, or deploy if it is the config that changed"
+	c.checkPlan(plans, names.FreeTier, customers.Tier{PlanID: m.Deployed.FreePlanID, Limits: freePlan}, byHand)
+	for _, tier := range m.Tiers() {
+		c.checkPlan(plans, tier.Name, m.tiers[tier.Name], "pricesctl tier update "+tier.Name)
 	}
 	for _, plan := range plans {
-		if plan.Serves(c.manager.Deployed.Stage) && c.manager.tierOfPlan(plan.ID) == "" {
-			c.add(
-				"unrecorded-plan",
-				plan.ID,
-				adoptCommand(plan.ID)+" --as TIER",
-				"Nobody recorded the plan %s (%s), which allows %s.",
-				plan.ID,
-				yamlfile.Quote(plan.Name),
-				plan.DescribeLimits(),
-			)
+		if plan.Serves(m.Deployed.Stage) && m.tierOfPlan(plan.ID) == "" {
+			const message = "Nobody recorded the plan %s (%s), which allows %s."
+			fix := adoptCommand(plan.ID) + " --as TIER"
+			c.add("unrecorded-plan", plan.ID, fix, message, plan.ID, yamlfile.Quote(plan.Name), plan.DescribeLimits())
 		}
 	}
 }
 
 func adoptCommand(id string) string { return "pricesctl drift --adopt " + id }
 
-func (c *driftCheck) checkPlan(plans []keys.Plan, tier, id string, limits limits.Plan, fix string) {
-	i := slices.IndexFunc(plans, withID(id))
+func (c *driftCheck) checkPlan(plans []keys.Plan, name string, tier customers.Tier, fix string) {
+	id := tier.PlanID
+	i := slices.IndexFunc(plans, keys.WithID(id))
 	if i < 0 {
-		c.add(
-			"missing-plan",
-			id,
-			"make it again, and move its keys to it",
-			"The plan %s of the tier %s does not exist.",
-			id,
-			tier,
-		)
+		const remake = "make it again, and move its keys to it"
+		c.add("missing-plan", id, remake, "The plan %s of the tier %s does not exist.", id, name)
 		return
 	}
-	if !plans[i].Has(limits) {
+	plan := plans[i]
+	if !plan.Has(tier.Limits) {
 		c.add(
 			"changed-limits",
 			id,
 			fix,
 			"The %s plan allows %s, but should allow %s.",
-			tier,
-			plans[i].DescribeLimits(),
-			limits,
+			name,
+			plan.DescribeLimits(),
+			tier.Limits,
 		)
 	}
-	if plans[i].MethodLimits {
+	if plan.MethodLimits {
 		c.add(
 			"changed-limits",
 			id,
 			"remove them from the plan by hand",
 			"The %s plan has throttles for single methods.",
-			tier,
+			name,
 		)
 	}
-	if !plans[i].Serves(c.manager.Deployed.Stage) {
-		c.add("detached-plan", id, fix, "The %s plan is not on the stage, so none of its keys works.", tier)
+	if !plan.Serves(c.manager.Deployed.Stage) {
+		c.add("detached-plan", id, fix, "The %s plan is not on the stage, so none of its keys works.", name)
 	}
 }
 
-func (c *driftCheck) checkRecord(record *registry.KeyRecord, exists bool) {
-	name := yamlfile.Quote(record.Name)
-	switch {
-	case record.Pending:
-		c.add(
-			"unfinished-issue",
-			record.ID,
-			"run the command that began it again, or pricesctl key revoke "+name,
-			"The key %s was never fully issued.",
-			name,
-		)
+func (c *driftCheck) checkRecord(customer *customers.Customer, k *customers.Key, exists bool) {
+	name := yamlfile.Quote(k.Name)
+	switch old := customer.Predecessor(k); {
+	case k.IsFree():
+	case k.IsUnfinished():
+		fix := "run the command that began it again, or pricesctl key revoke " + k.String()
+		c.add("unfinished-issue", k.ID, fix, "The key %s was never fully issued.", name)
 	case !exists:
-		c.add(
-			"missing-key",
-			record.ID,
-			"pricesctl key revoke "+record.ID,
-			"The recorded key %s (%s) does not exist.",
-			record.ID,
-			name,
-		)
-	case record.Replaces != "":
-		c.add(
-			"unfinished-rotation",
-			record.ID,
-			"pricesctl key rotate "+record.ID+" --finish",
-			"The rotation from %s to %s is unfinished, so both keys are live.",
-			record.Replaces,
-			record.ID,
-		)
+		c.add("missing-key", k.ID, "pricesctl key revoke "+k.ID, "The recorded key %s (%s) does not exist.", k.ID, name)
+	case old != nil:
+		const message = "The rotation from %s to %s is unfinished, so both keys are live."
+		c.add("unfinished-rotation", k.ID, "pricesctl key rotate "+k.ID+" --finish", message, old.ID, k.ID)
 	}
 }
 
-func (c *driftCheck) checkRecorded(ctx context.Context, key keys.Key, record *registry.KeyRecord) error {
-	if record.Pending {
+func (c *driftCheck) checkRecorded(ctx context.Context, key *KeyInfo) error {
+	m, k := c.manager, key.record
+	standing := key.holder.Standing(k, m.now())
+	justExpired := standing == keys.Expired && k.State == keys.Working
+	switch {
+	case key.Enabled && key.holder.MustNotWork(k, m.now()) && !justExpired:
+		const message = "The key %s is recorded as %s, but is enabled."
+		c.add("wrong-state", key.ID, "pricesctl key suspend "+key.ID, message, key.ID, standing)
+	case !key.Enabled && standing == keys.Working && !k.IsFree():
+		fix := fmt.Sprintf("pricesctl key resume %s, or pricesctl key suspend %[1]s", key.ID)
+		c.add("wrong-state", key.ID, fix, "The key %s is recorded as working, but is disabled.", key.ID)
+	}
+	if !k.IsLive() || k.IsUnfinished() || (k.IsFree() && !c.deep) {
 		return nil
 	}
-	if key.Enabled && record.Suspended {
-		c.add(
-			"wrong-state",
-			key.ID,
-			"pricesctl key suspend "+key.ID,
-			"The key %s is recorded as suspended, but is enabled.",
-			key.ID,
-		)
-	} else if !key.Enabled && !record.Suspended {
-		c.add(
-			"wrong-state",
-			key.ID,
-			"pricesctl key resume "+key.ID,
-			"The key %s is recorded as working, but is disabled.",
-			key.ID,
-		)
+	plan, err := m.planOfKey(ctx, key.ID)
+	if err == nil && m.tierOfPlan(plan.ID) != k.Tier {
+		const message = "The key %s is recorded on %s, but is on %s."
+		c.add("wrong-plan", key.ID, "pricesctl key move "+key.ID+" "+k.Tier, message, key.ID, k.Tier, planName(plan))
 	}
-	plan, err := c.manager.planOfKey(ctx, key.ID)
-	if err == nil && c.manager.tierOfPlan(plan.ID) != record.Tier {
-		c.add(
-			"wrong-plan",
-			key.ID,
-			"pricesctl key move "+key.ID+" "+record.Tier,
-			"The key %s is recorded on %s, but is on %s.",
-			key.ID,
-			record.Tier,
-			yamlfile.Quote(cmp.Or(plan.Name, "no plan")),
-		)
-	}
-	c.manager.Deployed.Keys.Progress("keys checked", 1)
+	m.Deployed.Keys.Progress("keys checked", 1)
 	return err
 }
 
+func planName(plan keys.Plan) string { return yamlfile.Quote(cmp.Or(plan.Name, "no plan")) }
+
 // checkUnrecorded judges by tags and name, unless deep lets it ask.
-func (c *driftCheck) checkUnrecorded(ctx context.Context, key keys.Key, deep bool) error {
-	ours := key.Env == c.manager.Deployed.Config.Name
-	suspect := (ours && key.Tier != names.FreeTier) ||
-		(key.Env == "" && !c.manager.isAnothers(key) && key.ID != c.manager.Deployed.StackKeyID)
-	fix := adoptCommand(key.ID) + " --as CUSTOMER"
-	if !deep {
-		if suspect && !ours {
-			fix += "; if it is another API's, tag it " + c.manager.Deployed.Config.Names.TagEnvironment() + "=other"
+func (c *driftCheck) checkUnrecorded(ctx context.Context, key keys.Key) error {
+	m := c.manager
+	ours := key.Env == m.env.Name
+	looksManual := ours && key.Tier != names.FreeTier
+	untagged := key.Env == "" && key.ID != m.Deployed.StackKeyID
+	name, fix := yamlfile.Quote(key.Name), adoptCommand(key.ID)+" --as CUSTOMER"
+	if !c.deep {
+		if untagged {
+			fix += "; if it is another API's, tag it " + m.env.TagEnvironment() + "=other"
 		}
-		if suspect {
-			c.add("unrecorded-key", key.ID, fix, "Nobody recorded the key %s (%s).", key.ID, yamlfile.Quote(key.Name))
+		if looksManual || untagged {
+			c.add("unrecorded-key", key.ID, fix, "Nobody recorded the key %s (%s).", key.ID, name)
 		}
 		return nil
 	}
-	plan, err := c.manager.planOfKey(ctx, key.ID)
-	if onManualPlan := plan.ID != "" &&
-		plan.ID != c.manager.Deployed.FreePlanID; err == nil &&
-		(onManualPlan || (suspect && ours)) {
+	plan, err := m.planOfKey(ctx, key.ID)
+	if err != nil {
+		return err
+	}
+	if plan.ID == "" {
+		fix = "pricesctl key revoke " + key.ID
+	}
+	onManualPlan := plan.ID != "" && plan.ID != m.Deployed.FreePlanID
+	looksWorking := ours && key.Enabled && plan.ID == ""
+	if onManualPlan || looksManual || looksWorking {
 		c.add(
 			"unrecorded-key",
 			key.ID,
 			fix,
 			"Nobody recorded the key %s (%s), which is on %s.",
 			key.ID,
-			yamlfile.Quote(key.Name),
-			yamlfile.Quote(cmp.Or(plan.Name, "no plan")),
+			name,
+			planName(plan),
 		)
 	}
-	c.manager.Deployed.Keys.Progress("keys checked", 1)
-	return err
+	m.Deployed.Keys.Progress("keys checked", 1)
+	return nil
 }

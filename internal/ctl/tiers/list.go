@@ -1,177 +1,123 @@
 package tiers
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"prices-api/internal/customers/registry"
+	"prices-api/internal/customers"
 	"prices-api/internal/keys"
-	"prices-api/internal/yamlfile"
 )
 
 // KeyInfo is a key as an operator sees it.
 type KeyInfo struct {
-	ID       string    `json:"id"`
-	Name     string    `json:"name"`
-	Customer string    `json:"customer"`
-	Tier     string    `json:"tier"`
-	Issuer   string    `json:"issuer"`
-	Enabled  bool      `json:"enabled"`
-	Created  time.Time `json:"created"`
-	Replaces string    `json:"replaces,omitempty"`
+	ID       string     `json:"id"`
+	Name     string     `json:"name"`
+	Customer string     `json:"customer"`
+	Tier     string     `json:"tier"`
+	Issuer   string     `json:"issuer"`
+	Enabled  bool       `json:"enabled"`
+	State    keys.State `json:"state"`
+	Created  time.Time  `json:"created,omitzero"`
+	Replaces string     `json:"replaces,omitempty"`
+	Expires  string     `json:"expires,omitempty"`
+	Contact  string     `json:"contact,omitempty"`
+	Note     string     `json:"note,omitempty"`
 
-	record *registry.KeyRecord // nil for a key that is not a recorded manual one
+	live keys.Key
+	// These are nil for a key that nobody recorded.
+	holder *customers.Customer
+	record *customers.Key
 }
 
-func (m *Manager) describe(key keys.Key, record *registry.KeyRecord) *KeyInfo {
+// which names the key to its customer's record.
+func (k *KeyInfo) which() string { return k.record.String() }
+
+func (m *Manager) describe(live keys.Key, holder *customers.Customer, record *customers.Key) *KeyInfo {
 	info := &KeyInfo{
-		ID:       key.ID,
-		Name:     key.Name,
-		Customer: key.Customer,
-		Tier:     key.Tier,
-		Issuer:   key.Issuer,
-		Enabled:  key.Enabled,
-		Created:  key.Created,
-		record:   record,
+		ID:       live.ID,
+		Name:     live.Name,
+		Customer: live.Customer,
+		Tier:     live.Tier,
+		Issuer:   live.Issuer,
+		Enabled:  live.Enabled,
+		State:    keys.Working,
+		Created:  live.Created,
+		live:     live,
 	}
 	if record != nil {
-		info.Customer, info.Tier, info.Replaces = record.Customer, record.Tier, record.Replaces
+		info.holder, info.record = holder, record
+		info.Customer = holder.Name
+		info.Tier = record.Tier
+		info.State = holder.Standing(record, m.now())
+		info.Expires = record.Expires
+		info.Contact = holder.Contact
+		info.Note = holder.Note
+		if old := holder.Predecessor(record); old != nil {
+			info.Replaces = old.ID
+		}
+	}
+	if info.State == keys.Working && !live.Enabled {
+		info.State = keys.Suspended
 	}
 	return info
+}
+
+// describeRecord is for a key that AWS has not been asked about.
+func (m *Manager) describeRecord(holder *customers.Customer, record *customers.Key) *KeyInfo {
+	assumed := keys.Key{
+		ID:      record.ID,
+		Name:    record.Name,
+		Issuer:  m.service.Tags(record)[m.env.TagIssuer()],
+		Enabled: holder.Standing(record, m.now()) == keys.Working,
+	}
+	return m.describe(assumed, holder, record)
+}
+
+func holderOf(all []*customers.Customer, keyID string) (*customers.Customer, *customers.Key) {
+	for _, c := range all {
+		if k := c.Key(keyID); k != nil && k.ID == keyID {
+			return c, k
+		}
+	}
+	return nil, nil
 }
 
 // isAnothers goes by name only for a key that has no tags.
 func (m *Manager) isAnothers(key keys.Key) bool {
 	if key.Env != "" {
-		return key.Env != m.Deployed.Config.Name
+		return key.Env != m.env.Name
 	}
-	return m.Deployed.Config.Names.IsOfAnotherEnvironment(key.Name)
+	return m.env.IsOfAnotherEnvironment(key.Name)
 }
 
 // describeAll keeps the keys that are this environment's, or that belong to none.
-func (m *Manager) describeAll(all []keys.Key) []*KeyInfo {
-	records := map[string]*registry.KeyRecord{}
-	for _, record := range m.Registry.Keys {
-		records[record.ID] = record
-	}
+func (m *Manager) describeAll(all []keys.Key, everyone []*customers.Customer) []*KeyInfo {
+	index := customers.ByKeyID(everyone)
 	list := []*KeyInfo{}
 	for _, key := range all {
-		if !m.isAnothers(key) || records[key.ID] != nil {
-			list = append(list, m.describe(key, records[key.ID]))
+		if held := index[key.ID]; held.Key != nil || !m.isAnothers(key) {
+			list = append(list, m.describe(key, held.Customer, held.Key))
 		}
 	}
 	return list
 }
 
-// List returns the environment's keys, from their tags, with no call for each key.
-func (m *Manager) List(ctx context.Context) ([]*KeyInfo, error) {
+// listAll makes no call for each key. It also counts the account's keys, other environments' included.
+func (m *Manager) listAll(ctx context.Context) (list []*KeyInfo, accountKeys int, err error) {
+	// Keys are listed before records, so that one recorded in between is not taken for a stray.
 	all, err := m.Deployed.Keys.List(ctx, "")
-	return m.describeAll(all), err
+	if err != nil {
+		return nil, 0, err
+	}
+	everyone, err := m.everyone(ctx)
+	return m.describeAll(all, everyone), len(all), err
 }
 
-var keyID = regexp.MustCompile(`^[a-z0-9]{10}$`)
-
-// Find returns the one key that has this id, name or customer. If several match, it lists them and stops.
-func (m *Manager) Find(ctx context.Context, which string) (*KeyInfo, error) {
-	return m.find(ctx, which, func(*KeyInfo) bool { return true })
-}
-
-// FindToSucceed passes over the half-issued successor that an interrupted run left, so that the same command can be run again.
-func (m *Manager) FindToSucceed(ctx context.Context, which string) (*KeyInfo, error) {
-	return m.find(
-		ctx,
-		which,
-		func(k *KeyInfo) bool { return k.record == nil || !k.record.Pending || k.record.Replaces == "" },
-	)
-}
-
-func (m *Manager) find(ctx context.Context, which string, eligible func(*KeyInfo) bool) (*KeyInfo, error) {
-	// Only what looks like an id is sent in a URL or echoed, since people do paste a key's value by mistake.
-	if keyID.MatchString(which) || m.recordOf(which) != nil {
-		key, err := m.Deployed.Keys.Get(ctx, which)
-		record := m.recordOf(which)
-		switch {
-		case err == nil && m.isAnothers(key) && record == nil:
-			return nil, fmt.Errorf(
-				"the key %s (%s) belongs to another environment than %s",
-				which,
-				yamlfile.Quote(key.Name),
-				m.Deployed.Config.Name,
-			)
-		case err == nil:
-			return m.describe(key, record), nil
-		case !keys.IsNotFound(err):
-			return nil, err
-		}
-	}
-	found, err := m.matching(
-		ctx,
-		func(k *KeyInfo) bool { return k.ID == which || k.Name == which || (k.Customer == which && eligible(k)) },
-	)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(found) == 0 && keyID.MatchString(which):
-		return nil, fmt.Errorf("%s has no key %s\n  `pricesctl key list` shows its keys", m.Deployed.Config.Name, which)
-	case len(found) == 0:
-		return nil, fmt.Errorf(
-			"%s has no key with that id, name or customer\n  `pricesctl key list` shows its keys",
-			m.Deployed.Config.Name,
-		)
-	case len(found) > 1:
-		var lines []string
-		for _, key := range found {
-			lines = append(
-				lines,
-				fmt.Sprintf(
-					"  %s  %s  %s",
-					cmp.Or(key.ID, "(pending)"),
-					yamlfile.Quote(key.Name),
-					yamlfile.Quote(key.Tier),
-				),
-			)
-		}
-		return nil, fmt.Errorf("%d keys match; choose one by its id:\n%s", len(found), strings.Join(lines, "\n"))
-	}
-	return found[0], nil
-}
-
-// matching also covers records whose key does not exist, so that they can be revoked.
-func (m *Manager) matching(ctx context.Context, wanted func(*KeyInfo) bool) ([]*KeyInfo, error) {
-	list, err := m.List(ctx)
-	for _, record := range m.Registry.Keys {
-		// A key whose id was never recorded is ours only while it is disabled; see idByName.
-		i := slices.IndexFunc(list, func(k *KeyInfo) bool {
-			return k.ID == record.ID || (record.ID == "" && k.Name == record.Name && !k.Enabled)
-		})
-		if i >= 0 {
-			list[i].record, list[i].Replaces = record, record.Replaces
-		} else {
-			list = append(list, m.describe(keys.Key{ID: record.ID, Name: record.Name}, record))
-		}
-	}
-	return slices.DeleteFunc(list, func(k *KeyInfo) bool { return !wanted(k) }), err
-}
-
-// FindCustomer returns every key of a customer.
-func (m *Manager) FindCustomer(ctx context.Context, customer string) ([]*KeyInfo, error) {
-	if err := registry.CheckSlug("customer", customer); err != nil {
-		return nil, err
-	}
-	found, err := m.matching(ctx, func(k *KeyInfo) bool { return k.Customer == customer })
-	if err == nil && len(found) == 0 {
-		err = fmt.Errorf(
-			"%s has no customer called %s\n  `pricesctl key list` shows them",
-			m.Deployed.Config.Name,
-			customer,
-		)
-	}
-	return found, err
+// List returns the environment's keys.
+func (m *Manager) List(ctx context.Context) ([]*KeyInfo, error) {
+	list, _, err := m.listAll(ctx)
+	return list, err
 }
 
 // KeyDetail adds what takes a call of its own to learn.
@@ -179,15 +125,65 @@ type KeyDetail struct {
 	KeyUsage
 	Plan   string `json:"plan"`
 	Limits string `json:"limits"`
+	TopUps int    `json:"topUps,omitempty"` // this month's
 }
 
 // Show reports the plan that a key is really on, and its use of it.
 func (m *Manager) Show(ctx context.Context, key *KeyInfo) (KeyDetail, error) {
 	detail := KeyDetail{KeyUsage: KeyUsage{KeyInfo: key}}
+	if key.State == keys.Missing || key.ID == "" {
+		return detail, nil
+	}
 	plan, err := m.planOfKey(ctx, key.ID)
 	if err != nil || plan.ID == "" {
 		return detail, err
 	}
-	rows, err := m.Deployed.Keys.Usage(ctx, plan.ID, key.ID, m.usageDays())
-	return KeyDetail{m.usageOf(key, rows, plan.Limits.MonthlyQuota), plan.Name, plan.DescribeLimits()}, err
+	rows, err := m.Deployed.Keys.Usage(ctx, plan.ID, key.ID, m.usageDays(), m.now())
+	detail.KeyUsage = m.usageOf(key, rows, plan.Limits.MonthlyQuota)
+	detail.Plan = plan.Name
+	detail.Limits = plan.DescribeLimits()
+	if key.record != nil {
+		detail.TopUps = key.holder.Balance(key.record, m.now()).TopUps
+	}
+	return detail, err
+}
+
+// CustomerInfo is a customer as an operator sees them.
+type CustomerInfo struct {
+	Name      string   `json:"name"`
+	Suspended bool     `json:"suspended"`
+	Keys      int      `json:"keys"`
+	Tiers     []string `json:"tiers"`
+	Contact   string   `json:"contact"`
+	Note      string   `json:"note"`
+}
+
+// Customers lists the manual customers, and the visitors who are suspended or have a contact or note.
+func (m *Manager) Customers(ctx context.Context) ([]CustomerInfo, error) {
+	everyone, err := m.everyone(ctx)
+	list := []CustomerInfo{}
+	for _, c := range everyone {
+		info := CustomerInfo{
+			Name:      c.Name,
+			Suspended: c.IsSuspended(),
+			Tiers:     []string{},
+			Contact:   c.Contact,
+			Note:      c.Note,
+		}
+		for _, k := range c.LiveKeys() {
+			info.Keys++
+			if !slices.Contains(info.Tiers, k.Tier) {
+				info.Tiers = append(info.Tiers, k.Tier)
+			}
+		}
+		if m.manualCustomer(c.Name) != nil || info.Suspended || c.Contact+c.Note != "" {
+			list = append(list, info)
+		}
+	}
+	return list, err
+}
+
+// IsHeldBy goes by the customer's name, or by that of a visitor who has become part of them.
+func (k *KeyInfo) IsHeldBy(name string) bool {
+	return k.Customer == name || (k.record != nil && k.record.Holder == name)
 }

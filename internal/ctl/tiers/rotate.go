@@ -1,156 +1,222 @@
 package tiers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
-	"prices-api/internal/customers/registry"
+	"prices-api/internal/customers"
+	"prices-api/internal/keys"
 )
 
 // UsageLagNote goes with every usage figure.
 const UsageLagNote = "Usage figures lag by minutes or more, so the latest requests are not counted."
 
-func (m *Manager) manual(key *KeyInfo) (*registry.KeyRecord, error) {
+const settlingNote = "Usage figures lag by minutes or more; upkeep charges the rest as it shows."
+
+// try makes a decision about a recorded key on a copy of the record, and returns it to be made again.
+func (m *Manager) try(
+	ctx context.Context,
+	key *KeyInfo,
+	decide customers.Decision,
+) (customers.Decision, customers.Work, error) {
 	switch {
-	case key.record != nil:
-		return key.record, nil
-	case key.Issuer == names.IssuerPortal:
-		return nil, fmt.Errorf(
-			"%s is a self-service key, which its holder replaces in the portal\n  you can suspend, revoke or move it",
-			key.ID,
-		)
-	case key.Issuer == names.IssuerStack:
-		return nil, fmt.Errorf(
-			"%s belongs to the stack %s, and only a deploy may change it",
-			key.ID,
-			m.Deployed.Config.Names.GatewayStack(),
-		)
+	case m.isStacks(key):
+		const message = "%s belongs to the stack %s, and only a deploy may change it"
+		return nil, customers.Work{}, fmt.Errorf(message, key.ID, m.env.GatewayStack())
+	case key.record == nil && key.Issuer == names.IssuerPortal:
+		const message = "%s is a self-service key that no visitor's record claims\n  you can suspend or revoke it"
+		return nil, customers.Work{}, fmt.Errorf(message, key.ID)
+	case key.record == nil:
+		const message = "nobody recorded the key %s\n  record it with `pricesctl drift --adopt %[1]s`, or suspend or revoke it"
+		return nil, customers.Work{}, fmt.Errorf(message, key.ID)
 	}
-	return nil, fmt.Errorf("nobody recorded the key %s\n  record it with `pricesctl drift --adopt %[1]s`", key.ID)
+	decide = m.afterLooking(ctx, decide)
+	work, err := decide(key.holder)
+	return decide, work, err
 }
 
-// Rotate issues a successor with the key's remaining quota. Both work until FinishRotation.
-// If remaining is nil, the figure comes from AWS.
+// successorNotes says what the operator may not expect of a new key.
+func (m *Manager) successorNotes(c *customers.Customer, successor *customers.Key) []string {
+	notes := []string{newKeyNote, settlingNote}
+	if old := c.Predecessor(successor); old != nil {
+		notes = append(notes, fmt.Sprintf("The old key works until you run `pricesctl key rotate %s --finish`.", old))
+	}
+	if c.Banned || successor.IsSuspended() {
+		const note = "The new key is suspended, as the old one was. `pricesctl key resume --customer %s` lets it work."
+		notes = append(notes, fmt.Sprintf(note, c.Name))
+	}
+	return notes
+}
+
+func retireSteps(work customers.Work) (steps []string) {
+	for _, k := range work.Stop {
+		steps = append(steps, fmt.Sprintf("Stop the key %s for good", k))
+	}
+	return steps
+}
+
+// Rotate issues a successor that shares the key's quota. Both work until FinishRotation.
+// remaining, if it is given, stands in for figures that AWS has yet to report.
 func (m *Manager) Rotate(ctx context.Context, key *KeyInfo, remaining *int) (*Change, error) {
-	old, err := m.manual(key)
+	left, quota := 0, 0
+	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (customers.Work, error) {
+		work, err := c.Rotate(m.env, key.which())
+		if err != nil {
+			return work, err
+		}
+		tier, err := m.liveTier(ctx, work.Result.Tier)
+		if err = cmp.Or(err, m.service.Measure(ctx, c, work.Result.Line)); err != nil {
+			return work, err
+		}
+		quota = tier.Limits.MonthlyQuota
+		if remaining != nil {
+			err = c.LowerRemaining(work.Result, quota, *remaining, m.now())
+		}
+		left = max(c.Balance(work.Result, m.now()).Left(quota), 0)
+		return work, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	if old.Pending && m.recordOf(old.Replaces) != nil {
-		old = m.recordOf(old.Replaces) // it is the successor that an interrupted run left
-	}
-	successor, err := m.successor(old, old.Tier)
-	if err != nil {
+	if err := cmp.Or(m.checkServing(ctx, work.Result.Tier), m.checkAllRecorded(ctx, key.holder)); err != nil {
 		return nil, err
 	}
-	tier := m.Registry.Tiers[old.Tier]
-	spent, err := m.spent(ctx, old, remaining)
+	const step = "Issue %s to succeed %s, with %s of %s requests left this month"
+	issue := fmt.Sprintf(step, work.Result.Name, key.record, limits.Figure(left), limits.Figure(quota))
+	return &Change{
+		Steps:       append(retireSteps(work), issue),
+		Destructive: len(work.Stop) > 0,
+		Notes:       m.successorNotes(key.holder, work.Result),
+		Apply:       m.doing(key.holder.Name, decide),
+	}, nil
+}
+
+// FinishRotation retires the older key of a rotation, given either key, once the newer one is known to work.
+func (m *Manager) FinishRotation(ctx context.Context, key *KeyInfo) (*Change, error) {
+	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (customers.Work, error) {
+		work, err := c.FinishRotation(key.which())
+		if err != nil {
+			return work, err
+		}
+		plan, err := m.planOfKey(ctx, work.Result.ID)
+		if err == nil && m.tierOfPlan(plan.ID) != work.Result.Tier {
+			const fix = "`pricesctl key move %[1]s %[2]s` puts it back"
+			err = fmt.Errorf("the new key %s is not on %s, so the old one stays\n  "+fix, work.Result, work.Result.Tier)
+		}
+		return work, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &Change{
-		Steps: []string{
-			fmt.Sprintf(
-				"Issue %s to succeed %s, with %s of %s requests left this month",
-				successor.Name,
-				old.ID,
-				limits.Figure(max(tier.MonthlyQuota-spent.Spent, 0)),
-				limits.Figure(tier.MonthlyQuota),
-			),
-		},
-		Notes: []string{newKeyNote, UsageLagNote, finishNote(old)},
-		Apply: func(ctx context.Context) (Outcome, error) {
-			successor.Inherited = spent
-			return m.provision(ctx, successor)
-		},
+		Steps:       retireSteps(work),
+		Destructive: true,
+		Notes:       []string{settlingNote},
+		Apply:       m.doing(key.holder.Name, decide),
 	}, nil
 }
 
-func finishNote(old *registry.KeyRecord) string {
-	return fmt.Sprintf("The old key works until you run `pricesctl key rotate %s --finish`.", old.ID)
+// Replace stops a leaked key for good, and prints its successor.
+func (m *Manager) Replace(ctx context.Context, key *KeyInfo) (*Change, error) {
+	if m.Deployed.NotDeployed != nil {
+		return nil, m.Deployed.NotDeployed
+	}
+	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (customers.Work, error) {
+		return c.Replace(m.env, key.which())
+	})
+	if err != nil {
+		return nil, err
+	}
+	step := fmt.Sprintf("Show its successor %s", work.Result)
+	if work.Finish != nil {
+		step = "Issue its successor, with what is left of its quota"
+	}
+	return &Change{
+		Steps:       append(retireSteps(work), step),
+		Destructive: true,
+		Notes:       m.successorNotes(key.holder, work.Result),
+		Apply:       m.doing(key.holder.Name, decide),
+	}, nil
 }
 
-// successor returns the record of the key that will replace old, which an interrupted run may have left.
-func (m *Manager) successor(old *registry.KeyRecord, tier string) (*registry.KeyRecord, error) {
-	started := m.successorOf(old.ID)
-	switch {
-	case old.Pending:
-		return nil, fmt.Errorf(
-			"%s was never fully issued\n  run the command that began it again, or revoke it",
-			old.Name,
-		)
-	case started != nil && started.Pending && started.Tier == tier:
-		return started, nil
-	case started != nil || old.Replaces != "":
-		return nil, fmt.Errorf(
-			"%s is already part of a rotation\n  end it with `pricesctl key rotate %[1]s --finish`, or revoke the newer key",
-			old.ID,
-		)
+// Move puts a key on a tier, or back on its own. A free key's holder gets a new key.
+func (m *Manager) Move(ctx context.Context, key *KeyInfo, tier, customer string) (*Change, error) {
+	isFree := key.Tier == names.FreeTier && !m.isStacks(key)
+	if isFree && tier != names.FreeTier {
+		return m.upgrade(ctx, key, tier, customer)
 	}
-	record := m.newRecord(old.Customer, tier)
-	record.Replaces, record.Suspended = old.ID, old.Suspended
-	return record, nil
-}
-
-// spent stops on a missing row instead of guessing, since the key may be unused or its figures may lag.
-func (m *Manager) spent(ctx context.Context, key *registry.KeyRecord, remaining *int) (limits.Spending, error) {
-	tier := m.Registry.Tiers[key.Tier]
-	if remaining != nil {
-		if *remaining < 0 || *remaining > tier.MonthlyQuota {
-			return limits.Spending{}, fmt.Errorf(
-				"--remaining is %d, but the tier allows from 0 to %d",
-				*remaining,
-				tier.MonthlyQuota,
-			)
-		}
-		return m.Deployed.Keys.Spending(tier.MonthlyQuota - *remaining), nil
-	}
-	row, found, err := m.Deployed.Keys.MonthUsage(ctx, tier.PlanID, key.ID)
-	if err == nil && !found {
-		err = fmt.Errorf(
-			"AWS has no usage for %s this month: it is unused, or its figures lag\n  try again later, or say what is left with --remaining N (at most %d)",
+	if customer != "" && customer != key.Customer {
+		return nil, fmt.Errorf(
+			"the key %s is %s's\n  --customer is only for a free key that moves up",
 			key.ID,
-			max(tier.MonthlyQuota-m.Deployed.Keys.SpentThisMonth(key.Inherited), 0),
+			key.Customer,
 		)
 	}
-	return m.Deployed.Keys.Spent(row, tier.MonthlyQuota, key.Inherited), err
+	if !isFree {
+		if err := m.checkServing(ctx, tier); err != nil {
+			return nil, err
+		}
+	}
+	from := key.Tier
+	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (customers.Work, error) {
+		return c.Move(m.env, key.which(), tier, m.now())
+	})
+	if err != nil {
+		return nil, err
+	}
+	change := &Change{
+		Steps:       retireSteps(work),
+		Destructive: len(work.Stop) > 0,
+		Apply:       m.whileTierExists(tier, m.doing(key.holder.Name, decide)),
+	}
+	for _, k := range work.Attach {
+		if from == tier {
+			change.Steps = append(
+				change.Steps,
+				fmt.Sprintf("Put the key %s on its tier %s, with the use it has made", k, tier),
+			)
+			continue
+		}
+		change.Steps = append(change.Steps, fmt.Sprintf("Move the key %s from the tier %s to %s", k, from, tier))
+		change.Destructive = true
+		change.Notes = []string{
+			"A key can be on only one plan, so it may be refused briefly. It starts the new tier's quota afresh.",
+		}
+	}
+	if work.Finish != nil {
+		const step = "Issue %s on the tier %s, since the older value cannot get the tier's rate"
+		change.Steps = append(change.Steps, fmt.Sprintf(step, work.Finish.Name, tier))
+		change.Notes = m.successorNotes(key.holder, work.Finish)
+	}
+	return change, nil
 }
 
-// FinishRotation deletes the older key of a rotation, given either key, once the newer one is known to work.
-func (m *Manager) FinishRotation(ctx context.Context, key *KeyInfo) (*Change, error) {
-	record, err := m.manual(key)
+// TopUp adds requests to what a key may use this month.
+func (m *Manager) TopUp(ctx context.Context, key *KeyInfo, requests int, another bool) (*Change, error) {
+	added := false
+	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (work customers.Work, err error) {
+		work, added, err = c.TopUp(key.which(), requests, another, m.now())
+		return work, err
+	})
 	if err != nil {
 		return nil, err
 	}
-	successor := m.successorOf(record.ID)
-	if successor == nil {
-		successor = record
+	change := &Change{
+		Steps: []string{
+			fmt.Sprintf("Give the key %s %s more requests this month", work.Result, limits.Figure(requests)),
+		},
+		Apply: m.doing(key.holder.Name, decide),
 	}
-	old := m.recordOf(successor.Replaces)
-	switch {
-	case old == nil:
-		return nil, fmt.Errorf("%s is not part of a rotation", record.ID)
-	case successor.Pending:
-		return nil, fmt.Errorf(
-			"the new key was never fully issued\n  run the command that began it again, on %s",
-			old.ID,
-		)
+	if !added {
+		const step = "Check that the key %s has the %s more requests that it was given in the last day"
+		change.Steps = []string{fmt.Sprintf(step, work.Result, limits.Figure(requests))}
+		change.Notes = []string{"Nothing is added, in case this is a rerun. To add as many again, pass --another."}
 	}
-	live, err := m.Deployed.Keys.Get(ctx, successor.ID)
-	if err != nil {
-		return nil, fmt.Errorf("the new key %s cannot be read, so the old one stays: %w", successor.ID, err)
+	if state := key.holder.Standing(work.Result, m.now()); state != keys.Working {
+		change.Notes = append(change.Notes, fmt.Sprintf("The key is %s, and this does not change that.", state))
 	}
-	plan, err := m.planOfKey(ctx, successor.ID)
-	if err != nil {
-		return nil, err
-	}
-	if (!live.Enabled && !old.Suspended) || m.tierOfPlan(plan.ID) != successor.Tier {
-		return nil, fmt.Errorf(
-			"the new key %s is suspended or off its plan, so the old one stays\n  `pricesctl drift` says what is wrong",
-			successor.ID,
-		)
-	}
-	return m.revoke(old.ID, old), nil
+	return change, nil
 }

@@ -11,6 +11,7 @@ import (
 	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/config/routing"
+	"prices-api/internal/customers"
 	"prices-api/internal/customers/registry"
 	"prices-api/internal/keys"
 )
@@ -25,17 +26,19 @@ type TierInfo struct {
 // Tiers lists the recorded tiers. Drift says whether the account agrees.
 func (m *Manager) Tiers() []TierInfo {
 	list := []TierInfo{}
-	for _, name := range slices.Sorted(maps.Keys(m.Registry.Tiers)) {
+	for _, name := range slices.Sorted(maps.Keys(m.tiers)) {
 		list = append(list, *m.tierInfo(name))
 	}
 	return list
 }
 
 func (m *Manager) tierInfo(name string) *TierInfo {
-	info := &TierInfo{Name: name, Tier: m.Registry.Tiers[name]}
-	for _, record := range m.Registry.Keys {
-		if record.Tier == name {
-			info.Keys++
+	info := &TierInfo{Name: name, Tier: inRegistry(m.tiers[name])}
+	for _, c := range m.manual {
+		for _, k := range c.LiveKeys() {
+			if k.Tier == name {
+				info.Keys++
+			}
 		}
 	}
 	return info
@@ -44,50 +47,56 @@ func (m *Manager) tierInfo(name string) *TierInfo {
 // checkLimits refuses a tier that could not get what it pays for, and notes routes that are slower than it.
 func (m *Manager) checkLimits(wanted limits.Plan) (notes []string, err error) {
 	if !(wanted.Rate >= 0.001) || wanted.Burst < 1 || wanted.MonthlyQuota < 1 || wanted.MonthlyQuota > math.MaxInt32 {
-		return nil, fmt.Errorf(
-			"--rate %v, --burst %d and --quota %d must all be above 0, and the quota at most %d",
-			wanted.Rate,
-			wanted.Burst,
-			wanted.MonthlyQuota,
-			math.MaxInt32,
-		)
+		const message = "--rate %v, --burst %d and --quota %d must all be above 0, and the quota at most %d"
+		return nil, fmt.Errorf(message, wanted.Rate, wanted.Burst, wanted.MonthlyQuota, math.MaxInt32)
 	}
-	if shortfalls := m.Deployed.Config.Shortfalls(wanted.Throttle); shortfalls != nil {
+	env := m.Deployed.Config
+	if shortfalls := env.Shortfalls(wanted.Throttle); shortfalls != nil {
+		const message = "a tier of %s would not get what it pays for: %s is %s and would refuse it first\n" +
+			"  raise that to %s and deploy, or sell less"
 		s := shortfalls[0]
-		return nil, fmt.Errorf(
-			"a tier of %s would not get what it pays for: %s is %s and would refuse it first\n  raise that to %s and deploy, or sell less",
-			wanted.Throttle,
-			s.Field,
-			limits.Figure(s.Has),
-			limits.Figure(s.Needs),
-		)
+		return nil, fmt.Errorf(message, wanted.Throttle, s.Field, limits.Figure(s.Has), limits.Figure(s.Needs))
 	}
-	for _, route := range m.Deployed.Config.RoutesWith(routing.Keyed) {
-		if layer := m.Deployed.Config.Binding(
-			config.Caller{PlanRate: wanted.Rate, ManualTier: true},
-			route.Throttle,
-		); layer.Kind == config.MethodLayer {
-			notes = append(
-				notes,
-				fmt.Sprintf(
-					"%s is held to %s for all callers together, which is below this tier.",
-					route.Name(),
-					route.Throttle,
-				),
-			)
+	caller := config.Caller{PlanRate: wanted.Rate, ManualTier: true}
+	for _, route := range env.RoutesWith(routing.Keyed) {
+		if route.Backend == routing.ToHandler && env.Binding(caller, route.Throttle).Kind == config.MethodLayer {
+			const note = "%s is held to %s for all callers together, which is below this tier."
+			notes = append(notes, fmt.Sprintf(note, route.Name(), route.Throttle))
 		}
 	}
 	return notes, nil
 }
 
-func (m *Manager) recordTier(name, planID string, wanted limits.Plan) (Outcome, error) {
-	m.Registry.Tiers[name] = registry.Tier{
-		PlanID:       planID,
-		Rate:         wanted.Rate,
-		Burst:        wanted.Burst,
-		MonthlyQuota: wanted.MonthlyQuota,
+// A tierPlanner works out a change to the tiers from m.tiers. Its apply edits m.tiers.
+type tierPlanner func(context.Context) (change *Change, apply func(context.Context) error, err error)
+
+// changeTier plans twice: now, to show the steps, and again once nobody else can change the tiers.
+func (m *Manager) changeTier(ctx context.Context, name string, plan tierPlanner) (*Change, error) {
+	shown, _, err := plan(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return Outcome{Plan: m.tierInfo(name)}, m.save()
+	shown.Apply = func(ctx context.Context) (outcome Outcome, err error) {
+		err = m.service.WithTiers(ctx, func(tiers customers.Tiers, save func() error) error {
+			m.tiers, m.plansSeen = tiers, nil
+			now, apply, err := plan(ctx)
+			if err != nil {
+				return err
+			}
+			if now.Destructive && !shown.Destructive {
+				return fmt.Errorf("someone has just changed the tier %s, and this would now lower it", name)
+			}
+			if err := apply(ctx); err != nil {
+				return err
+			}
+			return save()
+		})
+		if _, exists := m.tiers[name]; exists {
+			outcome.Plan = m.tierInfo(name)
+		}
+		return outcome, err
+	}
+	return shown, nil
 }
 
 // CreateTier makes a plan on the stage and records it.
@@ -99,176 +108,194 @@ func (m *Manager) CreateTier(ctx context.Context, name string, wanted limits.Pla
 	if err != nil {
 		return nil, err
 	}
-	recorded, isRecorded := m.Registry.Tiers[name]
-	if isRecorded && recorded.Limits() != wanted {
-		return nil, fmt.Errorf(
-			"the tier %s exists, with %s\n  change it with `pricesctl tier update`",
-			name,
-			recorded.Limits(),
-		)
+	return m.changeTier(ctx, name, func(ctx context.Context) (*Change, func(context.Context) error, error) {
+		existing, err := m.existingPlan(ctx, name, wanted)
+		if err != nil {
+			return nil, nil, err
+		}
+		step := fmt.Sprintf("Create the tier %s: %s", name, wanted)
+		if existing != nil {
+			step = fmt.Sprintf("Record the existing plan %s as the tier %s", existing.ID, name)
+		}
+		return &Change{Steps: []string{step}, Notes: notes}, func(ctx context.Context) (err error) {
+			tier := customers.Tier{Limits: wanted}
+			if existing != nil {
+				tier.PlanID = existing.ID
+			} else {
+				tags := m.env.KeyTags(names.IssuerOperator, name)
+				tier.PlanID, err = m.Deployed.Keys.CreatePlan(ctx, m.env.TierPlan(name), wanted, m.Deployed.Stage, tags)
+			}
+			m.tiers[name] = tier
+			return err
+		}, nil
+	})
+}
+
+// existingPlan finds the plan that another run made for a tier, or nil. It refuses one with other limits.
+func (m *Manager) existingPlan(ctx context.Context, name string, wanted limits.Plan) (*keys.Plan, error) {
+	recorded, isRecorded := m.tiers[name]
+	if isRecorded && recorded.Limits != wanted {
+		const message = "the tier %s exists, with %s\n  change it with `pricesctl tier update`"
+		return nil, fmt.Errorf(message, name, recorded.Limits)
 	}
 	existing, err := m.plan(ctx, func(p keys.Plan) bool {
-		return (isRecorded && p.ID == recorded.PlanID) ||
-			(p.Name == m.Deployed.Config.Names.TierPlan(name) && p.Serves(m.Deployed.Stage))
+		return p.ID == recorded.PlanID || (p.Name == m.env.TierPlan(name) && p.Serves(m.Deployed.Stage))
 	})
-	if err != nil {
-		return nil, err
-	}
 	if existing != nil && !existing.Has(wanted) {
-		return nil, fmt.Errorf(
-			"the plan %s exists, with %s\n  record it with `pricesctl drift --adopt %s --as %s`, then use `tier update`",
-			existing.Name,
-			existing.DescribeLimits(),
-			existing.ID,
-			name,
-		)
+		const message = "the plan %s exists, with %s\n" +
+			"  record it with `pricesctl drift --adopt %s --as %s`, then use `tier update`"
+		return nil, fmt.Errorf(message, existing.Name, existing.DescribeLimits(), existing.ID, name)
 	}
-	if existing != nil {
-		return &Change{
-			Steps: []string{fmt.Sprintf("Record the existing plan %s as the tier %s", existing.ID, name)},
-			Notes: notes,
-			Apply: func(context.Context) (Outcome, error) { return m.recordTier(name, existing.ID, wanted) },
-		}, nil
-	}
-	return &Change{
-		Steps: []string{fmt.Sprintf("Create the tier %s: %s", name, wanted)},
-		Notes: notes,
-		Apply: func(ctx context.Context) (Outcome, error) {
-			id, err := m.Deployed.Keys.CreatePlan(
-				ctx,
-				m.Deployed.Config.Names.TierPlan(name),
-				wanted,
-				m.Deployed.Stage,
-				m.Deployed.Config.Names.KeyTags(names.IssuerOperator, name),
-			)
-			if err != nil {
-				return Outcome{}, err
-			}
-			return m.recordTier(name, id, wanted)
-		},
-	}, nil
+	return existing, err
 }
 
 // UpdateTier gives a tier's plan its recorded limits with edit applied. With no edit, that undoes drift.
 func (m *Manager) UpdateTier(ctx context.Context, name string, edit func(*limits.Plan)) (*Change, error) {
+	return m.changeTier(ctx, name, func(ctx context.Context) (*Change, func(context.Context) error, error) {
+		plan, err := m.livePlan(ctx, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		wanted, was := m.tiers[name].Limits, plan.Limits
+		edit(&wanted)
+		notes, err := m.checkLimits(wanted)
+		lowered := wanted.Rate < was.Rate || wanted.Burst < was.Burst || wanted.MonthlyQuota < was.MonthlyQuota
+		change := &Change{
+			Steps:       []string{fmt.Sprintf("Change the tier %s from %s to %s", name, plan.DescribeLimits(), wanted)},
+			Destructive: lowered || !plan.Has(was),
+			Notes:       notes,
+		}
+		return change, func(ctx context.Context) error {
+			m.tiers[name] = customers.Tier{PlanID: plan.ID, Limits: wanted}
+			return m.Deployed.Keys.UpdatePlan(ctx, *plan, wanted, m.Deployed.Stage)
+		}, err
+	})
+}
+
+func (m *Manager) livePlan(ctx context.Context, name string) (*keys.Plan, error) {
 	tier, err := m.tier(name)
 	if err != nil {
 		return nil, err
 	}
-	wanted := tier.Limits()
-	edit(&wanted)
-	notes, err := m.checkLimits(wanted)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := m.livePlan(ctx, name, tier)
-	if err != nil {
-		return nil, err
-	}
-	return &Change{
-		Steps: []string{fmt.Sprintf("Change the tier %s from %s to %s", name, plan.DescribeLimits(), wanted)},
-		Destructive: wanted.Rate < plan.Limits.Rate || wanted.Burst < plan.Limits.Burst ||
-			wanted.MonthlyQuota < plan.Limits.MonthlyQuota ||
-			!plan.Has(plan.Limits),
-		Notes: notes,
-		Apply: func(ctx context.Context) (Outcome, error) {
-			if err := m.Deployed.Keys.UpdatePlan(ctx, *plan, wanted, m.Deployed.Stage); err != nil {
-				return Outcome{}, err
-			}
-			return m.recordTier(name, tier.PlanID, wanted)
-		},
-	}, nil
-}
-
-func (m *Manager) livePlan(ctx context.Context, name string, tier registry.Tier) (*keys.Plan, error) {
-	plan, err := m.plan(ctx, withID(tier.PlanID))
+	plan, err := m.plan(ctx, keys.WithID(tier.PlanID))
 	if err == nil && plan == nil {
-		err = fmt.Errorf(
-			"the plan %s of the tier %s is not in %s\n  check your credentials, or make it again with `pricesctl tier create`",
-			tier.PlanID,
-			name,
-			m.Deployed.Where(),
-		)
+		const message = "the plan %s of the tier %s is not in %s\n  make it again with `pricesctl tier create`"
+		err = fmt.Errorf(message, tier.PlanID, name, m.Deployed.Where())
 	}
 	return plan, err
 }
 
 // checkServing refuses a tier on which a key would not work.
-func (m *Manager) checkServing(ctx context.Context, name string, tier registry.Tier) error {
-	plan, err := m.livePlan(ctx, name, tier)
+func (m *Manager) checkServing(ctx context.Context, name string) error {
+	if m.Deployed.NotDeployed != nil {
+		return m.Deployed.NotDeployed
+	}
+	plan, err := m.livePlan(ctx, name)
 	if err == nil && !plan.Serves(m.Deployed.Stage) {
-		err = fmt.Errorf(
-			"the plan of the tier %s is not on the stage\n  put it back with `pricesctl tier update %[1]s`",
-			name,
-		)
+		const message = "the plan of the tier %s is not on the stage\n  put it back with `pricesctl tier update %[1]s`"
+		err = fmt.Errorf(message, name)
 	}
 	return err
 }
 
-// DeleteTier removes a tier that no key is on.
+// DeleteTier removes a tier that no key is on, and the retired keys that were.
 func (m *Manager) DeleteTier(ctx context.Context, name string) (*Change, error) {
 	tier, err := m.tier(name)
 	if err != nil {
 		return nil, err
 	}
-	if count := m.tierInfo(name).Keys; count > 0 {
-		return nil, fmt.Errorf(
-			"the tier %s still has %d key(s)\n  move or revoke them first; `pricesctl key list --tier %s` shows them",
-			name,
-			count,
-			name,
-		)
-	}
-	plan, err := m.plan(ctx, withID(tier.PlanID))
-	if err != nil {
-		return nil, err
-	}
-	if plan != nil {
-		if members, err := m.unrecordedMembers(ctx, *plan); err != nil {
-			return nil, err
-		} else if len(members) > 0 {
-			return nil, fmt.Errorf(
-				"the key %s is on the tier %s, though nobody recorded it\n  record it with `pricesctl drift --adopt %[1]s`, then move or revoke it",
-				members[0].ID,
-				name,
-			)
-		}
-	}
-	return &Change{
+	wasOnIt := func(k *customers.Key) bool { return k.Tier == name && k.State == keys.Retired }
+	change := &Change{
 		Steps:       []string{fmt.Sprintf("Delete the tier %s and its plan %s", name, tier.PlanID)},
 		Destructive: true,
-		Apply: effect(func(ctx context.Context) error {
-			if plan != nil {
-				if err := m.Deployed.Keys.DeletePlan(ctx, *plan); err != nil {
-					return err
-				}
+	}
+	for _, c := range m.manual {
+		if slices.ContainsFunc(c.Keys, wasOnIt) {
+			change.Notes = []string{"Its retired keys are deleted now, so any use that AWS has yet to report is lost."}
+		}
+	}
+	if err := m.checkEmpty(ctx, name); err != nil {
+		return nil, err
+	}
+	change.Apply = effect(func(ctx context.Context) error {
+		return m.service.WithTiers(ctx, func(tiers customers.Tiers, save func() error) (err error) {
+			m.tiers = tiers
+			if m.manual, err = m.service.ManualCustomers(ctx); err != nil {
+				return err
 			}
-			delete(m.Registry.Tiers, name)
-			return m.save()
-		}),
-	}, nil
+			if err := m.checkEmpty(ctx, name); err != nil {
+				return err
+			}
+			if err := m.deletePlan(ctx, tiers[name].PlanID, wasOnIt); err != nil {
+				return err
+			}
+			delete(tiers, name)
+			return save()
+		})
+	})
+	return change, nil
+}
+
+func (m *Manager) deletePlan(ctx context.Context, id string, wasOnIt func(*customers.Key) bool) error {
+	for _, c := range m.manual {
+		if !slices.ContainsFunc(c.Keys, wasOnIt) {
+			continue
+		}
+		if err := m.service.Purge(ctx, c.Name, wasOnIt); err != nil {
+			return err
+		}
+	}
+	plan, err := m.plan(ctx, keys.WithID(id))
+	if plan == nil {
+		return err
+	}
+	if err := m.saveTotals(ctx, *plan); err != nil {
+		return err
+	}
+	return m.Deployed.Keys.DeletePlan(ctx, *plan)
+}
+
+func (m *Manager) checkEmpty(ctx context.Context, name string) error {
+	if count := m.tierInfo(name).Keys; count > 0 {
+		const fix = "move or revoke them first; `pricesctl key list --tier %[1]s` shows them"
+		return fmt.Errorf("the tier %s still has %d key(s)\n  "+fix, name, count)
+	}
+	plan, err := m.plan(ctx, keys.WithID(m.tiers[name].PlanID))
+	if plan == nil {
+		return err
+	}
+	members, err := m.unrecordedMembers(ctx, *plan)
+	if len(members) > 0 {
+		const fix = "record it with `pricesctl drift --adopt %[1]s`, then move or revoke it"
+		return fmt.Errorf("the key %s is on the tier %s, though nobody recorded it there\n  "+fix, members[0].ID, name)
+	}
+	return err
 }
 
 // unrecordedMembers finds a plan's keys without GetUsagePlanKeys, which would return their values.
-// It asks about each key that is not the portal's, and each that has used the plan lately.
+// It asks about each key that is not the portal's or recorded, and each that has used the plan lately.
 func (m *Manager) unrecordedMembers(ctx context.Context, plan keys.Plan) (members []keys.Key, err error) {
 	all, err := m.Deployed.Keys.List(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	recent, err := m.Deployed.Keys.Usage(ctx, plan.ID, "", DormantDays)
+	recent, err := m.Deployed.Keys.Usage(ctx, plan.ID, "", DormantDays, m.now())
 	if err != nil {
 		return nil, err
 	}
+	index := customers.ByKeyID(m.manual)
 	for _, key := range all {
-		if _, used := recent[key.ID]; m.recordOf(key.ID) != nil || (key.Issuer == names.IssuerPortal && !used) {
+		_, used := recent[key.ID]
+		record := index[key.ID].Key
+		isManual := record != nil && !record.IsFree()
+		if isManual || (key.Issuer == names.IssuerPortal && !used) {
 			continue
 		}
 		plans, err := m.Deployed.Keys.Plans(ctx, key.ID)
 		if err != nil && !keys.IsNotFound(err) {
 			return nil, err
 		}
-		if slices.ContainsFunc(plans, withID(plan.ID)) {
+		if slices.ContainsFunc(plans, keys.WithID(plan.ID)) {
 			members = append(members, key)
 		}
 	}

@@ -2,11 +2,12 @@ package tiers
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 
 	"prices-api/config/limits"
-	"prices-api/config/names"
-	"prices-api/internal/customers/registry"
+	"prices-api/internal/customers"
 	"prices-api/internal/keys"
 )
 
@@ -32,31 +33,42 @@ type UsageReport struct {
 
 func (m *Manager) usageDays() int { return max(m.Deployed.Keys.Today().Day(), DormantDays) }
 
+// tiersWithFigures warns of each tier whose plan is gone.
+func (m *Manager) tiersWithFigures(ctx context.Context) (customers.Tiers, error) {
+	live, err := m.liveTiers(ctx)
+	for _, name := range slices.Sorted(maps.Keys(m.tiers)) {
+		if _, exists := live[name]; !exists && err == nil {
+			m.warn(fmt.Sprintf("The plan of the tier %s does not exist, so AWS has no figures for it.", name))
+		}
+	}
+	return live, err
+}
+
 // Usage makes calls in proportion to pages, not keys.
 func (m *Manager) Usage(ctx context.Context) (*UsageReport, error) {
-	all, err := m.Deployed.Keys.List(ctx, "")
+	list, accountKeys, err := m.listAll(ctx)
 	if err != nil {
 		return nil, err
 	}
-	plans := map[string]registry.Tier{
-		names.FreeTier: {PlanID: m.Deployed.FreePlanID, MonthlyQuota: m.Deployed.Config.Settings.PlanQuota},
+	tiers, err := m.tiersWithFigures(ctx)
+	if err != nil {
+		return nil, err
 	}
-	maps.Copy(plans, m.Registry.Tiers)
 	rows := map[string]map[string]keys.Usage{}
-	for name, plan := range plans {
-		if rows[name], err = m.Deployed.Keys.Usage(ctx, plan.PlanID, "", m.usageDays()); err != nil {
+	for name, tier := range tiers {
+		if rows[name], err = m.Deployed.Keys.Usage(ctx, tier.PlanID, "", m.usageDays(), m.now()); err != nil {
 			return nil, err
 		}
 	}
-	report := &UsageReport{Keys: []KeyUsage{}, AccountKeys: len(all), Headroom: limits.MaxKeys - len(all)}
-	for _, key := range m.describeAll(all) {
+	report := &UsageReport{Keys: []KeyUsage{}, AccountKeys: accountKeys, Headroom: limits.MaxKeys - accountKeys}
+	for _, key := range list {
 		// A key made by hand has no tier tag, but its row shows where it is.
 		for name := range rows {
 			if _, used := rows[name][key.ID]; used && key.Tier == "" {
 				key.Tier = name
 			}
 		}
-		report.Keys = append(report.Keys, m.usageOf(key, rows[key.Tier], plans[key.Tier].MonthlyQuota))
+		report.Keys = append(report.Keys, m.usageOf(key, rows[key.Tier], tiers[key.Tier].Limits.MonthlyQuota))
 	}
 	return report, nil
 }
@@ -64,8 +76,12 @@ func (m *Manager) Usage(ctx context.Context) (*UsageReport, error) {
 func (m *Manager) usageOf(key *KeyInfo, rows map[string]keys.Usage, quota int) KeyUsage {
 	row, found := rows[key.ID]
 	usage := KeyUsage{KeyInfo: key, Dormant: rows != nil && m.isDormant(key.Created, row, DormantDays)}
-	if found {
-		usage.Used, usage.Remaining = new(row.Used(m.Deployed.Keys.Today().Day())), &row.Remaining
+	if !found {
+		return usage
+	}
+	usage.Used = new(row.Used(m.Deployed.Keys.Today().Day()))
+	if key.State != keys.Retired { // what it had left is its successor's
+		usage.Remaining = &row.Remaining
 		usage.NearQuota = row.Remaining <= quota/10
 	}
 	return usage

@@ -1,4 +1,5 @@
-// Package registry reads and writes config/tiers/<env>.yaml, the record of manual tiers that people review.
+// Package registry reads and writes config/tiers/<env>.yaml: the copy of the manual tiers and keys that people
+// review. The truth is in the environment's table.
 package registry
 
 import (
@@ -14,13 +15,17 @@ import (
 )
 
 // Version is the format of config/tiers/<env>.yaml that this release writes.
-const Version = 1
+const Version = 2
 
-// A Registry records the manual tiers and their keys. It holds no secrets.
+// A Registry lists the manual tiers and their keys. It holds no secrets, contacts or notes.
 type Registry struct {
-	Version int             `yaml:"version" jsonschema:"required,minimum=1,maximum=1" fix:"this release reads version 1; a higher one needs a newer pricesctl"`
+	Version int `yaml:"version" jsonschema:"required,minimum=1,maximum=2" fix:"this release reads versions 1 and 2; a higher one needs a newer pricesctl"`
+	// Account says where the tiers are, such as 123456789012/eu-central-1. Version 1 does not.
+	Account string          `yaml:"account,omitempty"`
 	Tiers   map[string]Tier `yaml:"tiers,omitempty"`
-	Keys    []*KeyRecord    `yaml:"keys,omitempty"`
+	// Suspended names the customers who are banned.
+	Suspended []string     `yaml:"suspendedCustomers,omitempty"`
+	Keys      []*KeyRecord `yaml:"keys,omitempty"`
 }
 
 // A Tier is a usage plan outside the stacks.
@@ -45,11 +50,13 @@ type KeyRecord struct {
 	Suspended bool   `yaml:"suspended,omitempty"`
 	// Replaces is the id of the key that keeps working until this one's rotation is finished.
 	Replaces string `yaml:"replaces,omitempty"`
-	// Inherited is what the keys before this one had spent when it was issued.
+	// Expires is the last day on which it works.
+	Expires string `yaml:"expires,omitempty" jsonschema:"pattern=^[0-9]{4}-[0-9]{2}-[0-9]{2}$" fix:"restore the date from version control"`
+	// Inherited is what the keys before this one had spent when it was issued. Only version 1 has it.
 	Inherited limits.Spending `yaml:"inherited,omitempty"`
 	// Unmarked is set on an adopted key, whose value lacks the marker that raises its address limit.
 	Unmarked bool `yaml:"unmarked,omitempty"`
-	// Pending is written before a key is created and cleared once it works, so that a rerun can finish the job.
+	// Pending is set until the key is fully issued.
 	Pending bool `yaml:"pending,omitempty"`
 }
 
@@ -98,6 +105,9 @@ func Read(path string) (*Registry, error) {
 			file.FieldErrorf(field+".tier", "is %s, which is not under tiers", yamlfile.Quote(key.Tier)).
 				Fixf("restore the tier from version control")
 		}
+		if err := CheckSlug("customer", key.Customer); err != nil && key.Customer != "" {
+			file.FieldErrorf(field+".customer", "is wrong: %v", err).Fixf("restore it from version control")
+		}
 		if key.ID == "" && !key.Pending && file.ProblemWith(field+".id") == nil {
 			file.FieldErrorf(field, "has no id").Fixf("restore it from version control")
 		} else if key.ID != "" && seen[key.ID] {
@@ -106,4 +116,27 @@ func Read(path string) (*Registry, error) {
 		seen[key.ID] = true
 	}
 	return registry, file.Problems.Err()
+}
+
+// A Header is what can be made out of a file that does not parse, such as one with a merge conflict.
+type Header struct {
+	Exists   bool
+	Versions []string
+	Accounts []string
+}
+
+var headerLine = regexp.MustCompile(`(?m)^\x{FEFF}?(version|account): *["']?([^\s"'#]+)`)
+
+// ReadHeader makes what it can of a file, and never fails.
+func ReadHeader(path string) Header {
+	text, err := os.ReadFile(path)
+	header := Header{Exists: !errors.Is(err, fs.ErrNotExist)}
+	for _, match := range headerLine.FindAllStringSubmatch(string(text), -1) {
+		if match[1] == "version" {
+			header.Versions = append(header.Versions, match[2])
+		} else {
+			header.Accounts = append(header.Accounts, match[2])
+		}
+	}
+	return header
 }

@@ -43,7 +43,7 @@ func TestRegistryVersion1Opens(t *testing.T) {
 
 func TestBadRegistries(t *testing.T) {
 	for want, edit := range map[string]fixture.Edit{
-		"needs a newer pricesctl":       recorded("version: 1", "version: 2"),
+		"needs a newer pricesctl":       recorded("version: 1", "version: 3"),
 		"which is not under tiers":      recorded("  gold:", "  silver:"),
 		"free is the self-service plan": recorded("gold", "free"),
 		"recorded twice":                recorded("id: key2", "id: key1"),
@@ -68,10 +68,12 @@ func TestLimitsMayNotDropBelowARecordedTier(t *testing.T) {
 
 func TestTheReleasedRegistryOpensWhole(t *testing.T) {
 	path := filepath.Join(fixture.Released(t), "config/tiers/production.yaml")
-	stored := fixture.Read(t, path)
 	opened, err := registry.Read(path)
 	fixture.Must(t, err)
 	fixture.Equal(t, "tiers and keys", []int{len(opened.Tiers), len(opened.Keys)}, []int{2, 8})
 	fixture.Must(t, opened.Write(path))
-	fixture.Equal(t, "written back", fixture.Read(t, path), stored)
+	again, err := registry.Read(path)
+	fixture.Must(t, err)
+	fixture.Equal(t, "written back", again, opened)
+	fixture.Contains(t, fixture.Read(t, path), "  # paid until June\n  gold: {planId: uatmzy,")
 }

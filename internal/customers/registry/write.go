@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2/maybe"
 	"go.yaml.in/yaml/v3"
@@ -17,25 +19,58 @@ func (r *Registry) Write(path string) error {
 		return err
 	}
 	document := &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{&now}}
-	if text, err := os.ReadFile(
-		path,
-	); err == nil &&
-		yaml.Unmarshal(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), &before) == nil {
+	old, err := os.ReadFile(path)
+	if err == nil && yaml.Unmarshal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), &before) == nil {
 		copyComments(&before, document)
 	} else {
 		document.HeadComment = "Written by pricesctl. Commit it: it holds no secrets. Comments that you add are kept."
 	}
+	putEachRecordOnOneLine(&now)
+
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := errors.Join(
-		encoder.Encode(document),
-		encoder.Close(),
-		os.MkdirAll(filepath.Dir(path), 0o755),
-	); err != nil {
+	if err := errors.Join(encoder.Encode(document), encoder.Close()); err != nil {
+		return err
+	}
+	if bytes.Equal(old, text.Bytes()) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
 	return maybe.WriteFile(path, text.Bytes(), 0o644)
+}
+
+// putEachRecordOnOneLine keeps a merge, which goes by lines, from giving one record's field to another.
+func putEachRecordOnOneLine(root *yaml.Node) {
+	for _, section := range root.Content {
+		for i, record := range section.Content {
+			if record.Kind != yaml.MappingNode {
+				continue
+			}
+			record.Style = yaml.FlowStyle
+			above := record
+			if section.Kind == yaml.MappingNode {
+				above = section.Content[i-1] // the tier's name
+				above.HeadComment = joinComments(above.HeadComment, above.LineComment)
+				above.LineComment = ""
+			}
+			for _, field := range record.Content {
+				above.HeadComment = joinComments(
+					above.HeadComment,
+					field.HeadComment,
+					field.LineComment,
+					field.FootComment,
+				)
+				field.HeadComment, field.LineComment, field.FootComment = "", "", ""
+			}
+		}
+	}
+}
+
+func joinComments(comments ...string) string {
+	return strings.Join(slices.DeleteFunc(comments, func(comment string) bool { return comment == "" }), "\n")
 }
 
 func copyComments(from, to *yaml.Node) {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"prices-api/internal/customers"
+	"prices-api/internal/customers/ledger"
 	"prices-api/internal/keys"
 )
 
 // A dashboard is a signed-in visitor's page.
 type dashboard struct {
-	customers.View
+	view
 	Name, Key    string // Key is empty until it is asked for
 	Remaining    int
 	Refills, Age string
@@ -45,7 +45,7 @@ func (v *visit) reveal() error {
 	if err != nil {
 		return err
 	}
-	key, err := v.portal.accounts.Reveal(v.r.Context(), visitor.DiscordID)
+	key, err := v.portal.accounts.Reveal(v.r.Context(), "discord-"+visitor.DiscordID, "")
 	if err != nil {
 		return err
 	}
@@ -57,24 +57,29 @@ func (v *visit) replace() error {
 	if err != nil {
 		return err
 	}
-	if err := v.portal.accounts.Replace(v.r.Context(), visitor.DiscordID, v.r.PostFormValue("keyId")); err != nil {
+	if _, err := v.portal.accounts.Replace(
+		v.r.Context(),
+		"discord-"+visitor.DiscordID,
+		v.r.PostFormValue("keyId"),
+		"",
+	); err != nil {
 		return err
 	}
 	return v.redirect(v.path("?new"))
 }
 
 func (v *visit) showDashboard(visitor session, key string) error {
-	view, err := v.portal.accounts.View(v.r.Context(), visitor.DiscordID)
+	view, err := v.portal.view(v.r.Context(), visitor.DiscordID)
 	if err != nil {
 		return err
 	}
-	now, month, quota := v.portal.now(), v.portal.accounts.Keys.MonthStart(), v.portal.settings.Plan.MonthlyQuota
+	now, month, quota := v.portal.now(), ledger.MonthStart(v.portal.now()), v.portal.settings.Plan.MonthlyQuota
 	if key != "" {
 		view.State = keys.Working // that is newer than the cached state
 	}
 	view.Spent = min(view.Spent, quota)
 	d := &dashboard{
-		View:         view,
+		view:         view,
 		Name:         visitor.Name,
 		Key:          key,
 		Remaining:    quota - view.Spent,

@@ -18,7 +18,6 @@ import (
 	"prices-api/config/names"
 	"prices-api/config/routing"
 	"prices-api/internal/customers"
-	"prices-api/internal/keys"
 	"prices-api/internal/lambda/settings"
 )
 
@@ -28,7 +27,7 @@ const requestTimeout = 12 * time.Second
 // A Portal is one instance of the function.
 type Portal struct {
 	settings   settings.Portal
-	accounts   *customers.Service
+	accounts   *customers.Visitors
 	remote     *remoteSettings
 	discordURL string
 	page       *template.Template
@@ -51,10 +50,10 @@ func New(
 	}
 	env := p.settings.Names()
 	p.remote = newRemoteSettings(cfg, env, now)
-	p.accounts = &customers.Service{
-		Store: customers.NewStore(cfg, env), Keys: keys.NewClient(cfg, env, keys.Brief, now),
-		Settings: p.settings, PlanID: p.remote.planID.get, Log: log, Now: now,
-	}
+	p.accounts = customers.NewVisitors(cfg, customers.VisitorOptions{
+		Env: env, Plan: p.settings.Plan, PlanID: p.remote.planID.get,
+		ReplacementsPerMonth: p.settings.ReplacementsPerMonth, Log: log, Now: now,
+	})
 
 	mux := http.NewServeMux()
 	for pattern, handle := range map[string]func(*visit) error{

@@ -71,7 +71,7 @@ func (v *visit) callback() error {
 	}
 	if err := v.portal.accounts.Ensure(
 		v.r.Context(),
-		visitor.DiscordID,
+		"discord-"+visitor.DiscordID,
 	); err != nil &&
 		!errors.Is(err, customers.ErrBusy) {
 		return err

@@ -157,3 +157,11 @@ func summary(r sandboxtest.Reply) string {
 }
 
 const dashboard = "200 Your API key"
+
+var production = names.For("production")
+
+func signedIn(t *testing.T) visitor {
+	v := start(t).visitor()
+	fixture.Equal(t, "signing in", summary(v.signIn()), dashboard)
+	return v
+}

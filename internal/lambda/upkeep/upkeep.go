@@ -10,9 +10,14 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"prices-api/config/names"
 	"prices-api/internal/clock"
+	"prices-api/internal/keys"
+	"prices-api/internal/secrets"
+	"prices-api/internal/table"
 )
 
 // StackEventSource marks the event that says that a stack's status has changed.
@@ -33,9 +38,24 @@ func New(cfg aws.Config, getenv func(string) string, log *slog.Logger, clock clo
 	if err := json.Unmarshal([]byte(getenv(names.UpkeepEnvVariable)), &env); err != nil {
 		return nil, fmt.Errorf("%s: %w", names.UpkeepEnvVariable, err)
 	}
+	client := keys.NewClient(cfg, env, keys.Background, clock.Now)
+	client.Clock = clock
+	customers := &keeper{
+		env:        env,
+		table:      table.New(cfg, env),
+		keys:       client,
+		parameters: ssm.NewFromConfig(cfg),
+		log:        log,
+		clock:      clock,
+		notifier: notifier{
+			sns:           sns.NewFromConfig(cfg),
+			topicARN:      getenv(names.UpkeepTopicVariable),
+			secrets:       secrets.NewReader(cfg),
+			webhookSecret: env.WebhookSecret(),
+		},
+	}
 	return &Upkeep{
-		scheduled: []job{},
-
+		scheduled:   []job{customers.run},
 		afterDeploy: []job{redeployStage(cfg, env, log)},
 	}, nil
 }

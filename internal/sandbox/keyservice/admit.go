@@ -33,6 +33,8 @@ type meter struct {
 	bucket  *rate.Limiter
 	used    map[day]int
 	granted map[day]int // by UpdateUsage; negative when it took quota away
+	// recent is when the requests were made that GetUsage may not show yet.
+	recent []time.Time
 }
 
 func (s *Service) meter(plan *Plan, keyID string) *meter {
@@ -90,6 +92,7 @@ func (s *Service) Admit(value string, stage Stage, methodAdmits func() bool) (ke
 		return key.ID, MethodThrottled
 	}
 	meter.used[dayOf(now)]++
+	s.delayReport(meter, now)
 	return key.ID, Admitted
 }
 

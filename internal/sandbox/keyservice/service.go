@@ -71,6 +71,7 @@ type Service struct {
 	plans     map[string]*Plan
 	limits    map[string]*rate.Limiter // by operation; "" is for all of them
 	hideUsage bool
+	usageLag  time.Duration
 }
 
 // New returns an empty account. Its control plane is throttled as AWS documents.
@@ -100,6 +101,23 @@ func (s *Service) HideUsage(hidden bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hideUsage = hidden
+}
+
+// LagUsage makes GetUsage leave out each later request for so long, as it does on AWS.
+func (s *Service) LagUsage(lag time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usageLag = lag
+}
+
+// AddUsage gives a key on a plan a day's use, and what it then had left, without making requests.
+func (s *Service) AddUsage(planID, keyID string, on time.Time, used, remaining int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	plan := s.plans[planID]
+	m := s.meter(plan, keyID)
+	m.used[dayOf(on)] += used
+	m.granted[dayOf(on)] += remaining - m.remaining(plan.Quota, dayOf(on))
 }
 
 // AddPlan creates a plan without going through the control plane.

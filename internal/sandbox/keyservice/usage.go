@@ -2,6 +2,7 @@ package keyservice
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"strconv"
 	"time"
@@ -16,6 +17,33 @@ type usageReport struct {
 }
 
 func (m *meter) number() int { return m.serial }
+
+func (s *Service) delayReport(m *meter, now time.Time) {
+	if s.usageLag > 0 {
+		m.recent = append(s.stillUnreported(m), now)
+	}
+}
+
+func (s *Service) stillUnreported(m *meter) []time.Time {
+	recent := m.recent
+	for len(recent) > 0 && s.now().Sub(recent[0]) >= s.usageLag {
+		recent = recent[1:]
+	}
+	return recent
+}
+
+// reported is a meter as GetUsage shows it.
+func (s *Service) reported(m *meter) *meter {
+	if len(m.recent) == 0 {
+		return m
+	}
+	shown := *m
+	shown.used = maps.Clone(m.used)
+	for _, made := range s.stillUnreported(m) {
+		shown.used[dayOf(made)]--
+	}
+	return &shown
+}
 
 func (m *meter) hasRow(first, last day) bool {
 	for d := first; d <= last; d++ {
@@ -50,9 +78,10 @@ func (s *Service) getUsage(r *http.Request) (any, error) {
 	if startErr != nil || endErr != nil || last < first || last-first >= maxDays {
 		return nil, badRequest("Give startDate and endDate as YYYY-MM-DD, covering at most %d days", maxDays)
 	}
-	meters, err := page(r, plan.meters,
-		func(m *meter) bool { return !s.hideUsage && (keyID == "" || keyID == m.keyID) && m.hasRow(first, last) },
-		func(m *meter) *meter { return m })
+	hasRow := func(m *meter) bool {
+		return !s.hideUsage && (keyID == "" || keyID == m.keyID) && s.reported(m).hasRow(first, last)
+	}
+	meters, err := page(r, plan.meters, hasRow, s.reported)
 	report := usageReport{plan.ID, query.Get("startDate"), query.Get("endDate"), meters.Position, map[string][][2]int{}}
 	for _, m := range meters.Items {
 		report.Values[m.keyID] = m.row(plan.Quota, first, last)

@@ -1,0 +1,95 @@
+package customers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"prices-api/internal/customers/ledger"
+	"prices-api/internal/keys"
+)
+
+// Upkeep compares every record with one listing of the account, which may be out of date by then. So the
+// listing only picks out customers: each change asks AWS again, under the lease.
+
+// NeedsEnforcing reports whether a listing of keys, by id, is at odds with the record.
+func (c *Customer) NeedsEnforcing(listed map[string]keys.Key, now time.Time) bool {
+	return slices.ContainsFunc(c.Keys, func(k *Key) bool { return c.isAtOdds(k, listed, now) })
+}
+
+func (c *Customer) isAtOdds(k *Key, listed map[string]keys.Key, now time.Time) bool {
+	if k.State == keys.Retired && k.Stopped == 0 {
+		return true
+	}
+	if !k.exists() {
+		return false
+	}
+	live, found := listed[k.ID]
+	newlyExpired := k.State == keys.Working && k.hasLapsed(now)
+	stillWorks := live.Enabled && c.MustNotWork(k, now)
+	vanished := !found && k.IsLive()
+	return vanished || newlyExpired || stillWorks || k.wasAdopted(live) || k.wasSuspendedByTag(live)
+}
+
+// Enforce disables the customer's keys that must not work, and records those that are gone. It never enables one.
+func (s *Service) Enforce(ctx context.Context, name string, listed map[string]keys.Key) error {
+	return s.change(ctx, name, func(c *change) error {
+		suspects := c.customer.keysThat(func(k *Key) bool { return c.customer.isAtOdds(k, listed, c.now()) })
+		// Stopping a key must not depend on being able to read it.
+		lookErr := s.Look(ctx, c.customer, suspects...)
+		var stop []*Key
+		for _, k := range suspects {
+			if k.State == keys.Working && k.hasLapsed(c.now()) {
+				k.enter(keys.Expired)
+			}
+			if c.customer.MustNotWork(k, c.now()) {
+				stop = append(stop, k)
+			}
+		}
+		if err := c.save(ctx); err != nil {
+			return err
+		}
+		return errors.Join(lookErr, c.stop(ctx, stop...))
+	})
+}
+
+// UnsettledLines names the lines that Settle would change, given freshly counted meters.
+func (c *Customer) UnsettledLines(tiers Tiers, now time.Time) (lines []string) {
+	for _, k := range c.Keys {
+		if c.isUnsettled(k, tiers, now) && !slices.Contains(lines, k.Line) {
+			lines = append(lines, k.Line)
+		}
+	}
+	return lines
+}
+
+func (c *Customer) isUnsettled(k *Key, tiers Tiers, now time.Time) bool {
+	if !k.IsLive() || k.IsUnfinished() {
+		return k.isReadyToDelete(now)
+	}
+	proven := k.meter(ledger.MonthOf(now), k.Tier).provenExact(now)
+	return proven || c.grantDue(k, tiers[k.Tier].Limits.MonthlyQuota, now) != nil
+}
+
+func (k *Key) isReadyToDelete(now time.Time) bool {
+	return k.State == keys.Retired && k.Stopped != 0 && hasSettled(k.Stopped, now)
+}
+
+// Settle charges a line with its late figures, and deletes its retired keys once theirs are all in.
+func (s *Service) Settle(ctx context.Context, name, line string) error {
+	return s.change(ctx, name, func(c *change) error {
+		c.customer.dropPastMonths(c.now())
+		// A key counts as ready only if it was so before its figures were read.
+		ready := c.customer.keysThat(func(k *Key) bool { return k.Line == line && k.isReadyToDelete(c.now()) })
+		if err := c.settle(ctx, line); err != nil {
+			return err
+		}
+		for _, k := range ready {
+			if err := c.remove(ctx, k); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,211 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
+	"prices-api/config/names"
+	"prices-api/internal/clock"
+	"prices-api/internal/customers"
+	"prices-api/internal/customers/ledger"
+	"prices-api/internal/keys"
+	"prices-api/internal/table"
+)
+
+const (
+	runID = "upkeep"
+	// workTime leaves a minute of the function's timeout for the change that is under way.
+	workTime = names.UpkeepTimeout - time.Minute
+)
+
+// A keeper looks after the customers' keys.
+type keeper struct {
+	env        names.Env
+	table      *table.Table
+	keys       *keys.Client
+	parameters *ssm.Client
+	notifier   notifier
+	log        *slog.Logger
+	clock      clock.Clock
+}
+
+// A round is one run, with what it has read.
+type round struct {
+	keeper  *keeper
+	service *customers.Service
+	started time.Time
+
+	listed    map[string]keys.Key // the whole account's, by id
+	items     []table.Item
+	customers []*customers.Customer
+	tiers     customers.Tiers
+	entries   map[string]*ledger.Entry
+}
+
+// run keeps no state of its own: whatever a run does not get to, the next one finds again.
+func (k *keeper) run(ctx context.Context, _ events.EventBridgeEvent) error {
+	// Lambda may deliver an event twice, or retry one beside the next.
+	lease, err := k.table.Take(ctx, runID, table.Terms{Clock: k.clock, Length: names.UpkeepTimeout})
+	if errors.Is(err, table.ErrBusy) {
+		k.log.Info("another run is under way")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lease.Release(ctx)
+
+	r := &round{keeper: k, started: k.clock.Now()}
+	r.service = &customers.Service{Table: k.table, Keys: k.keys, Env: k.env, Clock: k.clock, Tier: r.tier}
+	if err := r.read(ctx); err != nil {
+		return err
+	}
+	// Stopping keys comes first, and depends on nothing else.
+	err = errors.Join(r.enforce(ctx), r.countKeys(ctx))
+	deployed, readErr := r.readTiers(ctx)
+	if readErr != nil || !deployed {
+		return errors.Join(err, readErr)
+	}
+	return errors.Join(err, r.saveUsage(ctx), r.sendNotices(ctx), r.settle(ctx), r.tidy(ctx))
+}
+
+func (r *round) read(ctx context.Context) error {
+	all, err := r.keeper.keys.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	r.listed = map[string]keys.Key{}
+	for _, key := range all {
+		r.listed[key.ID] = key
+	}
+	if r.items, err = r.keeper.table.Scan(ctx, ""); err != nil {
+		return err
+	}
+	if r.customers, err = customers.Customers(r.items); err != nil {
+		return err
+	}
+	r.entries, err = ledger.Entries(r.items)
+	return err
+}
+
+func (r *round) tier(_ context.Context, name string) (customers.Tier, error) {
+	tier, exists := r.tiers[name]
+	if !exists {
+		return tier, customers.ErrNoPlan
+	}
+	return tier, nil
+}
+
+// readTiers reports false before the gateway's stack has been deployed.
+func (r *round) readTiers(ctx context.Context) (deployed bool, err error) {
+	input := &ssm.GetParameterInput{Name: aws.String(r.keeper.env.PlanIDParameter())}
+	parameter, err := r.keeper.parameters.GetParameter(ctx, input)
+	if _, missing := errors.AsType[*ssmtypes.ParameterNotFound](err); missing {
+		r.keeper.log.Info("there is no usage plan yet")
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	recorded, err := r.service.RecordedTiers(ctx)
+	if err != nil {
+		return false, err
+	}
+	plans, err := r.keeper.keys.Plans(ctx, "")
+	if err != nil {
+		return false, err
+	}
+	r.tiers = recorded.Live(plans, aws.ToString(parameter.Parameter.Value))
+	r.addUnrecordedTiers(plans)
+	return true, nil
+}
+
+// addUnrecordedTiers covers the time before pricesctl has imported a version 1 registry.
+func (r *round) addUnrecordedTiers(plans []keys.Plan) {
+	for _, key := range r.listed {
+		if _, known := r.tiers[key.Tier]; known || key.Env != r.keeper.env.Name {
+			continue
+		}
+		for _, plan := range plans {
+			if plan.Name == r.keeper.env.TierPlan(key.Tier) {
+				r.tiers[key.Tier] = customers.Tier{PlanID: plan.ID, Limits: plan.Limits}
+			}
+		}
+	}
+}
+
+func (r *round) enforce(ctx context.Context) error {
+	var tasks []task
+	for _, c := range r.customers {
+		if c.NeedsEnforcing(r.listed, r.started) {
+			tasks = append(tasks, task{c.Name, func() error { return r.service.Enforce(ctx, c.Name, r.listed) }})
+		}
+	}
+	return r.work("enforced the record", tasks)
+}
+
+func (r *round) settle(ctx context.Context) error {
+	var tasks []task
+	for _, c := range r.customers {
+		for _, line := range c.UnsettledLines(r.tiers, r.started) {
+			tasks = append(tasks, task{c.Name, func() error { return r.service.Settle(ctx, c.Name, line) }})
+		}
+	}
+	return r.work("settled", tasks)
+}
+
+// A task is one change to one customer.
+type task struct {
+	customer string
+	do       func() error
+}
+
+// work goes on past a failure. If time runs out, a different order in the next run keeps anyone from starving.
+func (r *round) work(what string, tasks []task) (err error) {
+	order := rand.New(rand.NewPCG(uint64(r.started.Unix()), 0))
+	for done, i := range order.Perm(len(tasks)) {
+		if r.keeper.clock.Now().Sub(r.started) > workTime {
+			r.keeper.log.Warn("out of time; the next run goes on", "left", len(tasks)-done)
+			break
+		}
+		switch failure := tasks[i].do(); {
+		case errors.Is(failure, customers.ErrBusy): // someone is changing them now
+		case failure != nil:
+			err = errors.Join(err, fmt.Errorf("%s: %w", tasks[i].customer, failure))
+		default:
+			r.keeper.log.Info(what, "customer", tasks[i].customer)
+		}
+	}
+	return err
+}
+
+func (r *round) countKeys(ctx context.Context) error {
+	// The key-cap alarm reads this line.
+	r.keeper.log.Info("counted the account's keys", names.KeyCountField, len(r.listed))
+	return r.service.SetKeyCount(ctx, len(r.listed))
+}
+
+// tidy deletes the items that nobody will read again.
+func (r *round) tidy(ctx context.Context) error {
+	var spent []string
+	for _, item := range r.items {
+		if customers.IsSpentCount(item.ID(), r.started) || isOldNotice(item, r.started) {
+			spent = append(spent, item.ID())
+		}
+	}
+	// A manual key's totals are kept for good, for invoices.
+	longAgo := r.started.AddDate(0, -3, 0).Unix()
+	for id, entry := range r.entries {
+		if _, exists := r.listed[id]; !exists && entry.Tier == names.FreeTier && entry.Read < longAgo {
+			spent = append(spent, ledger.Prefix+id)
+		}
+	}
+	return r.keeper.table.DeleteAll(ctx, spent)
+}

@@ -1,0 +1,188 @@
+// Package table reads and writes the environment's DynamoDB table. Each kind of item belongs to the
+// package that names it. No item holds a key's value or a token.
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"prices-api/config/names"
+)
+
+// Format is the layout of the items that this release writes.
+const Format = 2
+
+// A Table is one environment's.
+type Table struct {
+	db   *dynamodb.Client
+	name string
+}
+
+// New calls nothing yet.
+func New(cfg aws.Config, env names.Env) *Table {
+	return &Table{db: dynamodb.NewFromConfig(cfg), name: env.PortalTable()}
+}
+
+// An Item is as it is stored. It is nil if there is none.
+type Item map[string]types.AttributeValue
+
+func text(value string) types.AttributeValue { return &types.AttributeValueMemberS{Value: value} }
+
+func number[N int | int64](value N) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: fmt.Sprint(value)}
+}
+
+func keyOf(id string) Item { return Item{"id": text(id)} }
+
+// ID names the item. Its start says what kind it is.
+func (i Item) ID() string {
+	if id, ok := i["id"].(*types.AttributeValueMemberS); ok {
+		return id.Value
+	}
+	return ""
+}
+
+// Number returns a whole-number field, or 0 if there is none.
+func (i Item) Number(field string) int64 {
+	if stored, ok := i[field].(*types.AttributeValueMemberN); ok {
+		value, _ := strconv.ParseInt(stored.Value, 10, 64) // we store no other numbers in these fields
+		return value
+	}
+	return 0
+}
+
+// Format is the layout that the item was written in.
+func (i Item) Format() int { return int(i.Number("format")) }
+
+// Decode refuses a newer format: writing such an item back would drop the fields that we do not know.
+func (i Item) Decode(into any) error {
+	if i.Format() > Format {
+		return fmt.Errorf("the item %s has format %d, and this release reads up to %d", i.ID(), i.Format(), Format)
+	}
+	return attributevalue.UnmarshalMap(i, into)
+}
+
+func encode(id string, value any) (Item, error) {
+	item, err := attributevalue.MarshalMap(value)
+	if err != nil {
+		return nil, err
+	}
+	item["id"] = text(id)
+	item["format"] = number(Format)
+	return item, nil
+}
+
+// Item returns the newest version of an item.
+func (t *Table) Item(ctx context.Context, id string) (Item, error) {
+	out, err := t.db.GetItem(ctx, &dynamodb.GetItemInput{TableName: &t.name, Key: keyOf(id), ConsistentRead: new(true)})
+	if err != nil {
+		return nil, err
+	}
+	return out.Item, nil
+}
+
+// Get leaves into as it is if there is no such item.
+func (t *Table) Get(ctx context.Context, id string, into any) error {
+	item, err := t.Item(ctx, id)
+	if err != nil {
+		return err
+	}
+	return item.Decode(into)
+}
+
+// Put overwrites an item. One that two writers may change needs a Lease instead.
+func (t *Table) Put(ctx context.Context, id string, value any) error {
+	item, err := encode(id, value)
+	if err != nil {
+		return err
+	}
+	_, err = t.db.PutItem(ctx, &dynamodb.PutItemInput{TableName: &t.name, Item: item})
+	return err
+}
+
+// PutAll overwrites many items, by their ids, in few calls.
+func (t *Table) PutAll(ctx context.Context, values map[string]any) error {
+	var writes []types.WriteRequest
+	for id, value := range values {
+		item, err := encode(id, value)
+		if err != nil {
+			return err
+		}
+		writes = append(writes, types.WriteRequest{PutRequest: &types.PutRequest{Item: item}})
+	}
+	return t.writeAll(ctx, writes)
+}
+
+// DeleteAll removes items, in few calls.
+func (t *Table) DeleteAll(ctx context.Context, ids []string) error {
+	var writes []types.WriteRequest
+	for _, id := range ids {
+		writes = append(writes, types.WriteRequest{DeleteRequest: &types.DeleteRequest{Key: keyOf(id)}})
+	}
+	return t.writeAll(ctx, writes)
+}
+
+func (t *Table) writeAll(ctx context.Context, writes []types.WriteRequest) error {
+	const mostInACall = 25
+	for batch := range slices.Chunk(writes, mostInACall) {
+		// DynamoDB writes at least one item of a batch or fails, so this ends.
+		for len(batch) > 0 {
+			input := &dynamodb.BatchWriteItemInput{RequestItems: map[string][]types.WriteRequest{t.name: batch}}
+			out, err := t.db.BatchWriteItem(ctx, input)
+			if err != nil {
+				return err
+			}
+			batch = out.UnprocessedItems[t.name]
+		}
+	}
+	return nil
+}
+
+// Add raises a counter in one step, and returns its new value.
+func (t *Table) Add(ctx context.Context, id, field string, amount int) (int, error) {
+	out, err := t.db.UpdateItem(ctx, &dynamodb.UpdateItemInput{
+		TableName:                 &t.name,
+		Key:                       keyOf(id),
+		UpdateExpression:          new("ADD #field :amount"),
+		ExpressionAttributeNames:  map[string]string{"#field": field},
+		ExpressionAttributeValues: Item{":amount": number(amount)},
+		ReturnValues:              types.ReturnValueAllNew,
+	})
+	if err != nil {
+		return 0, err
+	}
+	return int(Item(out.Attributes).Number(field)), nil
+}
+
+// Scan returns every item or, if a field is named, those that have it.
+func (t *Table) Scan(ctx context.Context, field string) (items []Item, err error) {
+	input := &dynamodb.ScanInput{TableName: &t.name, ConsistentRead: new(true)}
+	if field != "" {
+		input.FilterExpression = new("attribute_exists(#field)")
+		input.ExpressionAttributeNames = map[string]string{"#field": field}
+	}
+	for pages := dynamodb.NewScanPaginator(t.db, input); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			items = append(items, item)
+		}
+	}
+	return items, nil
+}
+
+// IsMissing reports whether a call failed because the table does not exist.
+func IsMissing(err error) bool {
+	_, missing := errors.AsType[*types.ResourceNotFoundException](err)
+	return missing
+}
