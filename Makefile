@@ -4,7 +4,7 @@ ACCEPT ?=
 HANDLER_URL ?=
 HANDLER_ENV ?=
 CONFIG ?= config
-export ENV BASE ACCEPT HANDLER_URL HANDLER_ENV CONFIG PEER
+export ENV BASE ACCEPT HANDLER_URL HANDLER_ENV CONFIG
 
 CDK := node_modules/.bin/cdk
 
@@ -45,9 +45,9 @@ lint: $(CDK) ## Check the code's style, and the docs
 	golangci-lint run ./...
 	@$(OFFLINE) CHECK_PROSE=1 go test -count=1 -run 'Generated|Prose' ./...
 
-bench: $(CDK) ## Time everything beside the TypeScript app in the folder PEER
-	@$(OFFLINE) go run ./internal/bench --peer "$$PEER"
-	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./internal/sandbox ./internal/ctl
+bench: $(CDK) ## Time everything beside a plain TypeScript app
+	@$(OFFLINE) go run ./internal/bench
+	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./config/... ./internal/...
 
 $(CDK): package-lock.json
 	npm ci --no-audit --no-fund

@@ -6,53 +6,51 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"prices-api/config/names"
+	"sync"
 )
 
 // shippedRoutes is how many routes both apps have before any are added.
 const shippedRoutes = 8
 
-// An api is the same edit made to both apps. Each run changes the quota, so no run can reuse another's output.
+// An api is the same config for both apps.
 type api struct {
-	work, peer       string
-	routes, planRate int
-	quota            *int
+	workshop workshop
+	routes   int
+	planRate int
 }
 
-func (a api) configDir() string { return filepath.Join(a.work, "config") }
-func (a api) outDir() string    { return filepath.Join(a.work, fmt.Sprint("out", a.routes)) }
+// quota changes with each run, so that no run can reuse another's output.
+var quota = 100_000
 
 func (a api) writeConfig() error {
-	*a.quota++
+	quota++
 	var paths, ttls strings.Builder
 	for i := range a.routes - shippedRoutes {
 		fmt.Fprintf(&paths, "  /v1/extra%d: {get: {responses: {200: {description: OK}}}}\n", i)
 		fmt.Fprintf(&ttls, "  GET /v1/extra%d: {cacheTtlSeconds: 60}\n", i)
 	}
 	edit := strings.NewReplacer(
-		"\npaths:\n",
-		"\npaths:\n"+paths.String(),
-		"apiGatewayRoutes:\n",
-		"apiGatewayRoutes:\n"+ttls.String(),
-		"RateLimit: 1\n",
-		fmt.Sprintf("RateLimit: %d\n", a.planRate),
-		"Quota: 100000",
-		fmt.Sprint("Quota: ", *a.quota),
+		"\npaths:\n", "\npaths:\n"+paths.String(),
+		"apiGatewayRoutes:\n", "apiGatewayRoutes:\n"+ttls.String(),
+		"RateLimit: 1\n", fmt.Sprintf("RateLimit: %d\n", a.planRate),
+		"Quota: 100000", fmt.Sprint("Quota: ", quota),
 	)
-	err := os.MkdirAll(filepath.Join(a.configDir(), "envs"), 0o755)
 	for _, file := range []string{"openapi.yaml", "envs/production.yaml"} {
-		text, readErr := os.ReadFile(filepath.Join("internal/fixture/config", file))
-		err = errors.Join(
-			err,
-			readErr,
-			os.WriteFile(filepath.Join(a.configDir(), file), []byte(edit.Replace(string(text))), 0o644),
-		)
+		text, err := os.ReadFile(filepath.Join("internal/fixture/config", file))
+		if err != nil {
+			return err
+		}
+		path := filepath.Join(a.workshop.project, "config", file)
+		if err := os.WriteFile(path, []byte(edit.Replace(string(text))), 0o644); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
-func (a api) ours(c command) contender {
+// ours runs a command line in the project, after an edit to its config.
+func (a api) ours(line, expect string) contender {
+	c := a.command(a.workshop.project, line, expect)
 	return func(watchMemory bool) (sample, error) {
 		if err := a.writeConfig(); err != nil {
 			return sample{}, err
@@ -61,135 +59,85 @@ func (a api) ours(c command) contender {
 	}
 }
 
-func (a api) outcome(c command, refusal string) command {
-	if c.fails = a.planRate > 20; c.fails {
-		c.expect = refusal
+func (a api) command(dir, line, expect string) command {
+	const mostForAPlan = 20
+	if a.planRate > mostForAPlan {
+		return command{dir: dir, args: []string{"sh", "-c", line}, expect: "above one tenth", fails: true}
 	}
-	return c
+	return command{dir: dir, args: []string{"sh", "-c", line}, expect: expect}
 }
 
-func (a api) ourSynth() contender {
-	return a.ours(a.outcome(command{expect: "Successfully synthesized", args: []string{
-		"npx", "cdk", "synth", "-c", "env=production", "-c", "configDir=" + a.configDir(), "-o", a.outDir(),
-	}}, "above one tenth"))
-}
-
-func (a api) ourCheck() contender {
-	return a.ours(
-		a.outcome(
-			command{
-				expect: "ok",
-				args:   []string{filepath.Join(a.work, "pricesctl"), "check", "--config", a.configDir()},
-			},
-			"above one tenth",
-		),
-	)
-}
-
-func (a api) peerSynth() contender {
-	limits := filepath.Join(a.work, "limits.json")
-	c := a.outcome(command{dir: a.peer, expect: "Successfully synthesized", args: []string{
-		"npx",
-		"cdk",
-		"synth",
-		"-c",
-		"limits=" + limits,
-		"-c",
-		fmt.Sprint("extraRoutes=", a.routes-shippedRoutes),
-		"-o",
-		a.outDir() + "-peer",
-	}}, "above a tenth")
+// peer runs a command line in which NOW stands for the settings, and BEFORE for those before the edit.
+func (a api) peer(line, expect string) contender {
+	settings := func(quota int) string {
+		return fmt.Sprintf("-c routes=%d -c rate=%d -c quota=%d", a.routes, a.planRate, quota)
+	}
 	return func(watchMemory bool) (sample, error) {
-		text := fmt.Sprintf(
-			`{"stageRate": 200, "stageBurst": 400, "planRate": %d, "planBurst": 5, "planQuota": %d}`,
-			a.planRate,
-			*a.quota,
-		)
-		if err := os.WriteFile(limits, []byte(text), 0o644); err != nil {
+		filled := strings.NewReplacer("NOW", settings(quota), "BEFORE", settings(quota-1)).Replace(line)
+		return a.command(a.workshop.peer, filled, expect).run(watchMemory)
+	}
+}
+
+func (a api) peerSynth() contender { return a.peer("npx cdk synth -q NOW && echo done", "done") }
+
+// peerDiff synthesizes twice, as we do: its second stack reuses the assembly of its first.
+func (a api) peerDiff() contender {
+	return a.peer(`npx cdk synth -q BEFORE -o base.out &&
+		npx cdk diff Compute -e NOW --template base.out/Compute.template.json &&
+		npx cdk diff Gateway -e --app cdk.out --template base.out/Gateway.template.json`, "Quota")
+}
+
+// after runs a step outside the timing, before each run.
+func after(step func() error, timed contender) contender {
+	return func(watchMemory bool) (sample, error) {
+		if err := step(); err != nil {
 			return sample{}, err
 		}
-		return c.run(watchMemory)
+		return timed(watchMemory)
 	}
 }
 
-// afterSynth runs a command on an assembly that is made once, outside the timing.
-func (a api) afterSynth(c command) contender {
-	return func(watchMemory bool) (sample, error) {
-		if _, err := os.Stat(filepath.Join(a.outDir(), "manifest.json")); err != nil {
-			if _, err := a.ourSynth()(false); err != nil {
-				return sample{}, err
-			}
-		}
-		return c.run(watchMemory)
-	}
+func (a api) commit() error {
+	const line = "git add -A && git -c user.name=bench -c user.email=bench@example.com commit -q -m base"
+	return errors.Join(a.writeConfig(), shell(a.workshop.project, line))
 }
 
-func commandRaces(work, peer string) (races []race) {
-	quota := 100_000
+func (a api) synthesize() error {
+	return errors.Join(a.writeConfig(), shell(a.workshop.project, "make synth ENV=production"))
+}
+
+func commandRaces(w workshop) (races []race) {
+	const cdkSynth = "npx cdk synth -q -c env=production && echo done"
+	pricesctl := filepath.Join(w.root, "pricesctl")
 	for _, routes := range []int{shippedRoutes, 100} {
-		good, bad, size := api{
-			work,
-			peer,
-			routes,
-			1,
-			&quota,
-		}, api{
-			work,
-			peer,
-			routes,
-			100,
-			&quota,
-		}, fmt.Sprintf(
-			", %d routes",
-			routes,
+		good := api{workshop: w, routes: routes, planRate: 1}
+		bad := api{workshop: w, routes: routes, planRate: 100}
+		size := fmt.Sprintf(", %d routes", routes)
+		impact := command{dir: w.project, args: []string{pricesctl, "impact", "cdk.out", "cdk.out"}, expect: "othing"}
+		peerImpact := good.peer(
+			"npx cdk diff Gateway -e --app cdk.out --template cdk.out/Gateway.template.json",
+			"no diff",
 		)
-		out, stack := good.outDir(), names.For("production").GatewayStack()
-		races = append(races,
-			race{"`cdk synth` after an edit" + size, good.ourSynth(), good.peerSynth()},
-			race{"Bad limit through `cdk synth`" + size, bad.ourSynth(), bad.peerSynth()},
-			race{"Bad limit through `pricesctl check`" + size, bad.ourCheck(), bad.peerSynth()},
+		peerSynthesizes := func() error {
+			_, err := good.peerSynth()(false)
+			return err
+		}
+		races = append(
+			races,
+			race{"`make synth`" + size, good.ours("make synth ENV=production", "Synthesized"), good.peerSynth()},
+			race{"`npx cdk synth`" + size, good.ours(cdkSynth, "done"), good.peerSynth()},
 			race{
-				"`pricesctl impact` (peer: `cdk diff` of one stack)" + size,
-				good.afterSynth(
-					command{
-						expect: "Nothing harmful",
-						args:   []string{filepath.Join(work, "pricesctl"), "impact", out, out},
-					},
-				),
-				command{
-					expect: "no differences",
-					args: []string{
-						"npx",
-						"cdk",
-						"diff",
-						stack,
-						"-e",
-						"--app",
-						out,
-						"--template",
-						filepath.Join(out, stack+".template.json"),
-					},
-				}.run,
+				"`make diff`" + size,
+				after(good.commit, good.ours("make diff ENV=production", "Keys go")),
+				good.peerDiff(),
 			},
+			race{"`pricesctl check` refuses a limit" + size, bad.ours("../../pricesctl check", ""), bad.peerSynth()},
 			race{
-				"Sandbox start (peer: our synth)" + size,
-				good.afterSynth(
-					command{
-						serves: true,
-						expect: "awsEndpoint",
-						args:   []string{"go", "run", "./cmd/sandbox", "--assembly", out, "--json"},
-					},
-				),
-				good.ourSynth(),
+				"`pricesctl impact`" + size,
+				after(sync.OnceValue(good.synthesize), impact.run),
+				after(sync.OnceValue(peerSynthesizes), peerImpact),
 			},
 		)
 	}
-	return append(races, race{
-		"Template tests (peer: one synth)",
-		command{
-			expect: "ok",
-			args:   []string{"go", "test", "-count=1", "."},
-		}.run,
-		api{work, peer, shippedRoutes, 1, &quota}.peerSynth(),
-	})
+	return races
 }

@@ -62,8 +62,7 @@ func coldStart(work, event, expect string, args ...string) contender {
 		cmd := exec.Command(args[0], args[1:]...)
 		cmd.Dir = work
 		cmd.Env = []string{
-			"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().
-				String(),
+			"AWS_LAMBDA_RUNTIME_API=" + server.Listener.Addr().String(),
 			"AWS_ENDPOINT_URL=" + server.URL,
 			"LAMBDA_TASK_ROOT=" + work,
 			"AWS_REGION=eu-central-1",

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -32,32 +31,25 @@ type race struct {
 }
 
 func main() {
-	peer := flag.String("peer", "", "the `folder` of the TypeScript app")
 	rounds := flag.Int("rounds", 7, "timed runs of each side")
 	only := flag.String("only", "", "run only the rows that match this `pattern`")
 	flag.Parse()
-	if err := run(*peer, *rounds, *only); err != nil {
+	if err := run(*rounds, *only); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(peer string, rounds int, only string) error {
+func run(rounds int, only string) error {
 	wanted, err := regexp.Compile(only)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(peer, "limits.json")); err != nil || rounds < 1 {
-		return errors.New(
-			"name the TypeScript app's folder, which holds cdk.json and limits.json: make bench PEER=folder\n  docs/performance.md describes it",
-		)
+	if rounds < 1 {
+		return errors.New("--rounds must be 1 or more")
 	}
-	work, err := os.MkdirTemp("", "bench")
+	w, err := prepare()
 	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
-	if err := prepare(work); err != nil {
 		return err
 	}
 	node, err := exec.Command("node", "--version").Output()
@@ -72,26 +64,11 @@ func run(peer string, rounds int, only string) error {
 		rounds,
 	)
 	fmt.Println("| What | Ours | Peer | Ratio | Largest process, MB | All processes, MB |\n|---|---|---|---|---|---|")
-	for _, r := range slices.Concat(commandRaces(work, peer), lambdaRaces(work)) {
+	for _, r := range slices.Concat(commandRaces(w), editRaces(w), lambdaRaces(w.root)) {
 		if wanted.MatchString(r.name) {
 			if err := r.run(rounds); err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}
-		}
-	}
-	return nil
-}
-
-// prepare builds our programs for this machine, and installs the AWS clients for the Node handlers.
-func prepare(work string) error {
-	for _, command := range [][]string{
-		{"go", "build", "-trimpath", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", work, "./cmd/pricesctl", "./cmd/sample", "./cmd/authorizer", "./cmd/apidocs", "./cmd/portal"},
-		append([]string{"npm", "install", "--silent", "--ignore-scripts", "--prefix", work}, portalClients...),
-	} {
-		cmd := exec.Command(command[0], command[1:]...)
-		cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w\n%s", command[0], err, output)
 		}
 	}
 	return nil

@@ -17,33 +17,13 @@ type command struct {
 	args   []string
 	expect string
 	fails  bool
-	// serves marks a server, which is timed to its first line of output and then interrupted.
-	serves bool
-}
-
-// A transcript notes when output first arrives.
-type transcript struct {
-	strings.Builder
-	onFirst func()
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	if t.Len() == 0 {
-		t.onFirst()
-	}
-	return t.Builder.Write(p)
 }
 
 func (c command) run(watchMemory bool) (s sample, err error) {
 	cmd := exec.Command(c.args[0], c.args[1:]...)
-	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Setpgid: c.serves}
+	cmd.Dir = c.dir
+	output := &strings.Builder{}
 	start := time.Now()
-	output := &transcript{onFirst: func() {
-		if c.serves {
-			s.elapsed = time.Since(start)
-			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) // if it has already gone, the check below says why
-		}
-	}}
 	cmd.Stdout, cmd.Stderr = output, output
 	if err := cmd.Start(); err != nil {
 		return s, err
@@ -55,10 +35,8 @@ func (c command) run(watchMemory bool) (s sample, err error) {
 		time.Sleep(10 * time.Millisecond)
 	}
 	err = <-exited
-	if !c.serves {
-		s.elapsed = time.Since(start)
-	}
-	if (!c.serves && (err != nil) != c.fails) || !strings.Contains(output.String(), c.expect) {
+	s.elapsed = time.Since(start)
+	if (err != nil) != c.fails || !strings.Contains(output.String(), c.expect) {
 		return s, fmt.Errorf("%q did not do its job (%v):\n%s", c.args, cmd.ProcessState, output)
 	}
 	s.largest = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
