@@ -20,15 +20,16 @@ func synth(envs []*config.Env, build *lambdacode.Build) error {
 	if err != nil {
 		return err
 	}
-	for _, env := range envs {
-		addStacks(app, env, code)
-	}
+	addStacks(app, envs, code)
 	app.Synth(nil)
 	return nil
 }
 
-// addStacks is the place for your own CDK. docs/extending.md has an example.
-func addStacks(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
-	compute := stacks.NewCompute(app, env, code)
-	stacks.NewGateway(app, env, compute)
+// addStacks is the place for all your own CDK: the golden templates and cdk-nag see only what it adds.
+// docs/extending.md has an example.
+func addStacks(app awscdk.App, envs []*config.Env, code lambdacode.Bundles) {
+	for _, env := range envs {
+		compute := stacks.NewCompute(app, env, code)
+		stacks.NewGateway(app, env, compute)
+	}
 }

@@ -20,23 +20,25 @@ import (
 	"prices-api/stacks"
 )
 
-func addStacksAsDocumented(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
-	compute := stacks.NewCompute(app, env, code)
-	stacks.NewGateway(app, env, compute)
+func addStacksAsDocumented(app awscdk.App, envs []*config.Env, code lambdacode.Bundles) {
+	for _, env := range envs {
+		compute := stacks.NewCompute(app, env, code)
+		stacks.NewGateway(app, env, compute)
 
-	table := awsdynamodb.NewTable(compute.Stack, jsii.String("Quotes"), &awsdynamodb.TableProps{
-		PartitionKey: &awsdynamodb.Attribute{Name: jsii.String("symbol"), Type: awsdynamodb.AttributeType_STRING},
-		BillingMode:  awsdynamodb.BillingMode_PAY_PER_REQUEST,
-		PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{
-			PointInTimeRecoveryEnabled: jsii.Bool(true),
-		},
-	})
-	table.GrantReadWriteData(compute.Handler)
-	compute.Handler.AddEnvironment(jsii.String("QUOTES_TABLE"), table.TableName(), nil)
+		table := awsdynamodb.NewTable(compute.Stack, jsii.String("Quotes"), &awsdynamodb.TableProps{
+			PartitionKey: &awsdynamodb.Attribute{Name: jsii.String("symbol"), Type: awsdynamodb.AttributeType_STRING},
+			BillingMode:  awsdynamodb.BillingMode_PAY_PER_REQUEST,
+			PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{
+				PointInTimeRecoveryEnabled: jsii.Bool(true),
+			},
+		})
+		table.GrantReadWriteData(compute.Handler)
+		compute.Handler.AddEnvironment(jsii.String("QUOTES_TABLE"), table.TableName(), nil)
+	}
 }
 
 func TestTheDocumentedTableIsGrantedToTheHandler(t *testing.T) {
-	s := synthesis{FrontDoor: fixture.FrontDoor(t, synthesizeWith(t, fixture.Env(t), addStacksAsDocumented))}
+	s := synthesis{FrontDoor: fixture.FrontDoor(t, synthesizeWith(t, addStacksAsDocumented, fixture.Env(t)))}
 	table := fixture.Find(t, s.FrontDoor, "Quotes")
 	fixture.Contains(t, s.resolved(t, "ApiHandlerRoleDefaultPolicy"), "dynamodb:PutItem", table.ARN())
 	fixture.Contains(t, s.resolved(t, "ApiHandlerFunction"), `"QUOTES_TABLE":"`+table.PhysicalID())

@@ -4,11 +4,14 @@ import (
 	"encoding/csv"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
@@ -53,8 +56,8 @@ func addNag(stack awscdk.Stack) {
 		for _, s := range suppressions {
 			if strings.HasSuffix(path, "-"+s.stack+"/"+s.path) {
 				rule := &cdknag.NagPackSuppression{Id: jsii.String("AwsSolutions-" + s.rule), Reason: &s.reason}
-				if s.path == "ApiHandlerRole" {
-					rule.AppliesTo = &[]any{"Resource::*"} // so that the wildcards in a user's grants are still listed
+				if s.path == "ApiHandlerRole" && hasUsersWildcard(stack, child) {
+					continue
 				}
 				rules = append(rules, rule)
 			}
@@ -87,14 +90,43 @@ func nagFindings(t *testing.T, dir string) (findings []string) {
 }
 
 func checkOurStacksPassNag(t *testing.T, env *config.Env) {
-	s := synthesize(t, env, func(compute, gateway awscdk.Stack) {
-		addNag(compute)
-		addNag(gateway)
-	})
+	s := synthesize(t, env, addNagToBoth)
 	fixture.Equal(t, "findings", nagFindings(t, s.Env.Dir), nil)
 }
 
 func TestOurStacksPassNagAndTheValidator(t *testing.T) {
 	checkOurStacksPassNag(t, fixture.Env(t))
 	fixture.Lacks(t, fixture.Read(t, filepath.Join(production(t).Env.Dir, "validation-report.json")), `"severity"`)
+}
+
+// hasUsersWildcard reports whether a role has a * in a statement other than those for X-Ray and a VPC.
+func hasUsersWildcard(stack awscdk.Stack, role constructs.IConstruct) bool {
+	ours := regexp.MustCompile(`^\[((xray:Put\w+|ec2:\w+(NetworkInterfaces?|IpAddresses|Subnets)) ?)+\]$`)
+	policy := role.Node().FindChild(jsii.String("DefaultPolicy")).(awsiam.Policy)
+	for _, entry := range stack.Resolve(policy.Document()).(object)["Statement"].([]any) {
+		statement := entry.(object)
+		hasWildcard := strings.Contains(fmt.Sprint(statement["Action"], statement["Resource"]), "*")
+		if hasWildcard && !ours.MatchString(fmt.Sprint(statement["Action"])) {
+			return true
+		}
+	}
+	return false
+}
+
+func TestNagListsAUsersWildcardOnTheHandler(t *testing.T) {
+	s := synthesize(
+		t,
+		fixture.Env(t, fixture.Set("apiHandlerGrants", "[{actions: ['ses:SendEmail'], resources: ['*']}]")),
+		addNagToBoth,
+	)
+	fixture.Contains(
+		t,
+		fmt.Sprint(nagFindings(t, s.Env.Dir)),
+		"ApiHandlerRole/DefaultPolicy/Resource: AwsSolutions-IAM5",
+	)
+}
+
+func addNagToBoth(compute, gateway awscdk.Stack) {
+	addNag(compute)
+	addNag(gateway)
 }

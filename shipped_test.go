@@ -19,15 +19,13 @@ import (
 func TestYourEnvironments(t *testing.T) {
 	envs, err := config.Load(config.DefaultDir, "")
 	fixture.Must(t, err)
-	var goldens, findings []string
-	for _, env := range envs {
-		for _, template := range templatesIn(t, synthesizeWith(t, env, addStacks)) {
-			golden := filepath.Join("testdata", filepath.Base(template))
-			fixture.Generated(t, golden, fixture.Read(t, template)+"\n")
-			goldens = append(goldens, golden)
-		}
-		findings = append(findings, nagFindings(t, synthesizeWith(t, env, addStacksWithNag))...)
+	var goldens []string
+	for _, template := range templatesIn(t, synthesizeWith(t, addStacks, envs...)) {
+		golden := filepath.Join("testdata", filepath.Base(template))
+		fixture.Generated(t, golden, fixture.Read(t, template)+"\n")
+		goldens = append(goldens, golden)
 	}
+	findings := nagFindings(t, synthesizeWith(t, addStacksWithNag, envs...))
 	const heading = "# What cdk-nag finds in your environments, beyond the suppressions in nag_test.go.\n"
 	fixture.Generated(t, "testdata/cdk-nag.txt", heading+strings.Join(findings, ""))
 
@@ -48,8 +46,8 @@ func templatesIn(t *testing.T, dir string) []string {
 	return paths
 }
 
-func addStacksWithNag(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
-	addStacks(app, env, code)
+func addStacksWithNag(app awscdk.App, envs []*config.Env, code lambdacode.Bundles) {
+	addStacks(app, envs, code)
 	for _, child := range *app.Node().Children() {
 		if *awscdk.Stack_IsStack(child) {
 			addNag(awscdk.Stack_Of(child))

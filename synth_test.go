@@ -44,13 +44,15 @@ type synthesis struct {
 
 // synthesizeWith runs add on a new app, and returns the assembly's folder. The code is a placeholder,
 // since templates do not depend on what is in a function.
-func synthesizeWith(t *testing.T, env *config.Env, add func(awscdk.App, *config.Env, lambdacode.Bundles)) string {
+func synthesizeWith(t *testing.T, add func(awscdk.App, []*config.Env, lambdacode.Bundles), envs ...*config.Env) string {
 	t.Helper()
 	placeholder := filepath.Join(scratch, "code")
 	fixture.Write(t, filepath.Join(placeholder, names.Bootstrap), "#!/bin/sh\n")
 	code := lambdacode.Bundles{}
-	for _, program := range env.Programs() {
-		code[env.Names.Function(program)] = lambdacode.Bundle{Path: placeholder, Hash: "placeholder"}
+	for _, env := range envs {
+		for _, program := range env.Programs() {
+			code[env.Names.Function(program)] = lambdacode.Bundle{Path: placeholder, Hash: "placeholder"}
+		}
 	}
 	out, err := os.MkdirTemp(scratch, "out")
 	fixture.Must(t, err)
@@ -63,7 +65,7 @@ func synthesizeWith(t *testing.T, env *config.Env, add func(awscdk.App, *config.
 			TreeMetadata: jsii.Bool(false),
 		},
 	)
-	add(app, env, code)
+	add(app, envs, code)
 	app.Synth(nil)
 	return out
 }
@@ -72,13 +74,13 @@ func synthesizeWith(t *testing.T, env *config.Env, add func(awscdk.App, *config.
 func synthesize(t *testing.T, env *config.Env, prepare ...func(compute, gateway awscdk.Stack)) synthesis {
 	t.Helper()
 	s := synthesis{config: env}
-	out := synthesizeWith(t, env, func(app awscdk.App, env *config.Env, code lambdacode.Bundles) {
+	out := synthesizeWith(t, func(app awscdk.App, _ []*config.Env, code lambdacode.Bundles) {
 		compute := stacks.NewCompute(app, env, code)
 		s.compute, s.gateway = compute.Stack, stacks.NewGateway(app, env, compute).Stack
 		for _, do := range prepare {
 			do(s.compute, s.gateway)
 		}
-	})
+	}, env)
 	s.FrontDoor = fixture.FrontDoor(t, out)
 	return s
 }
