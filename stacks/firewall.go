@@ -27,7 +27,7 @@ func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi,
 	external := not(internal)
 
 	var rules firewallRules
-	rules.add(names.HoldRule, allOf(external, fromHeldAddress(env)), refuse(limits.AddressBlocked))
+	rules.add(names.HoldRule, allOf(external, fromHeldAddress(stack, env)), refuse(limits.AddressBlocked))
 
 	limited := refuse(env.AddressRefusal())
 	if keyed := onKeyedRoute(env); keyed == nil {

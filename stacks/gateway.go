@@ -35,6 +35,7 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	addRoutes(stack, env, api, compute.handlerFor(stack, env))
 	addDomains(stack, env, api)
 	setMethodSettings(env, api)
+	listOperations(env, api)
 	grantRedeploy(stack, env, api)
 	addRefusals(env, api)
 	plan := addPlan(stack, env, api)

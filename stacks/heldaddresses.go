@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awswafv2"
 	"github.com/aws/jsii-runtime-go"
 
@@ -23,20 +24,18 @@ func addHeldAddresses(stack awscdk.Stack, env *config.Env) (sets []awswafv2.CfnI
 			IpAddressVersion: jsii.String(strings.ToUpper(version)),
 			Addresses:        &[]*string{},
 		})
-		awscdk.NewCfnOutput(stack, heldOutput(version), &awscdk.CfnOutputProps{Value: set.AttrArn()})
+		publish(stack, "Held"+version+"Param", env.Names.HeldAddressesParameter(version), set.AttrArn())
 		sets = append(sets, set)
 	}
 	return sets
 }
 
-func heldOutput(version string) *string { return jsii.String("Held" + version + "Arn") }
-
-// fromHeldAddress reads Compute's outputs. Unlike an export, an output can be dropped again.
-func fromHeldAddress(env *config.Env) statement {
+// fromHeldAddress finds the sets through SSM. An export could not be dropped again while it was imported.
+func fromHeldAddress(stack awscdk.Stack, env *config.Env) statement {
 	var inSets []statement
 	for _, version := range ipVersions {
-		set := awscdk.Fn_GetStackOutput(jsii.String(env.Names.ComputeStack()), heldOutput(version), nil, nil)
-		inSets = append(inSets, inSet(set))
+		parameter := env.Names.HeldAddressesParameter(version)
+		inSets = append(inSets, inSet(awsssm.StringParameter_ValueForStringParameter(stack, &parameter, nil)))
 	}
 	return anyOf(inSets...)
 }

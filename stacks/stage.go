@@ -2,12 +2,16 @@ package stacks
 
 import (
 	"encoding/json"
+	"net/url"
+	"regexp"
+	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/config/routing"
 	"prices-api/internal/router"
 	"prices-api/internal/yamlfile"
@@ -18,6 +22,7 @@ import (
 var accessLogFields = map[string]string{
 	"requestId": "$context.requestId",
 	"time":      "$context.requestTime",
+	"epochMs":   "$context.requestTimeEpoch",
 	"address":   "$context.identity.sourceIp",
 	"verb":      "$context.httpMethod",
 	"route":     "$context.resourcePath",
@@ -85,3 +90,20 @@ func methodSettingFor(env *config.Env, route routing.Route) *methodSetting {
 	}
 	return setting
 }
+
+// listOperations lets the impact report see what the methods do not show: a parameter that becomes required,
+// and an operation that leaves a group.
+func listOperations(env *config.Env, api awsapigateway.RestApi) {
+	lines := []string{}
+	for _, op := range env.Operations() {
+		words := append([]string{op.Verb, op.Path}, op.Required...)
+		for i, word := range words {
+			words[i] = notPlain.ReplaceAllStringFunc(word, url.QueryEscape)
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	cfnStage(api).AddMetadata(jsii.String(names.OperationsMetadata), lines)
+}
+
+// notPlain matches what the CDK or CloudFormation would take for a reference, or not give back as it was.
+var notPlain = regexp.MustCompile(`[^!-~]|[$#]|\{\{`)

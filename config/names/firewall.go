@@ -25,3 +25,8 @@ const (
 
 // HeldAddresses names the IP set of the addresses that are on hold. The version is ipv4 or ipv6.
 func (n Env) HeldAddresses(version string) string { return n.Resource("held-" + version) }
+
+// HeldAddressesParameter holds the ARN of that IP set.
+func (n Env) HeldAddressesParameter(version string) string {
+	return n.parameter("held-" + version + "-arn")
+}

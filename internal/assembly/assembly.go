@@ -26,6 +26,14 @@ type Env struct {
 	Names  names.Env
 	Dir    string // the assembly's folder; empty for deployed stacks
 	Stacks []*Stack
+	Search *Search // nil unless the stacks were read from CloudFormation
+}
+
+// A Search says where CloudFormation was asked for an environment.
+type Search struct {
+	Account, Region string
+	// Namesakes are the gateway stacks of the same environment under another product's name.
+	Namesakes []string
 }
 
 // A Stack is a template and where it deploys.

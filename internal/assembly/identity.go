@@ -67,3 +67,31 @@ func (r *Resource) ARN() string {
 func (s *Stack) AccountID() string { return cmp.Or(s.Account, AnyAccount) }
 
 func mentionsAnyAccount(text string) bool { return strings.Contains(text, AnyAccount) }
+
+// Account is the one that the environment's stacks name, or "".
+func (e *Env) Account() string {
+	for _, stack := range e.Stacks {
+		if stack.Account != "" {
+			return stack.Account
+		}
+	}
+	return ""
+}
+
+// InAccount returns a copy in which each stack that names no account has this one.
+func (e *Env) InAccount(account string) *Env {
+	placed := *e
+	placed.Stacks = nil
+	for _, original := range e.Stacks {
+		stack := *original
+		stack.Account = cmp.Or(stack.Account, account)
+		stack.Template.Resources = make(map[string]*Resource, len(original.Template.Resources))
+		for id, r := range original.Template.Resources {
+			resource := *r
+			resource.Stack = &stack
+			stack.Template.Resources[id] = &resource
+		}
+		placed.Stacks = append(placed.Stacks, &stack)
+	}
+	return &placed
+}

@@ -2,10 +2,12 @@ package assembly
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"prices-api/config/limits"
+	"prices-api/config/names"
 	"prices-api/internal/router"
 )
 
@@ -52,7 +54,11 @@ func (d *FrontDoor) checkMethod(m *Method) {
 			m.AuthorizationType,
 		)
 	case authorizer.Type != "TOKEN" || d.FunctionAt(authorizer.AuthorizerURI) == nil:
-		d.cannotServe(authorizer.Resource, "a %q authorizer that is not a TOKEN function of these stacks", authorizer.Type)
+		d.cannotServe(
+			authorizer.Resource,
+			"a %q authorizer that is not a TOKEN function of these stacks",
+			authorizer.Type,
+		)
 	}
 }
 
@@ -111,4 +117,20 @@ func (d *FrontDoor) CacheTTL(m *Method) int {
 		return awsDefault
 	}
 	return *m.Setting.CacheTTLInSeconds
+}
+
+// Operations maps each operation of the user's document, such as "GET /v1/assets", to the parameters that it
+// requires. A template from before this label lists none.
+func (d *FrontDoor) Operations() (required map[string][]string, listed bool) {
+	if d.Stage == nil {
+		return nil, false
+	}
+	lines, listed := d.Stage.Resource.Metadata[names.OperationsMetadata].([]any)
+	required = map[string][]string{}
+	for _, line := range lines {
+		if words := strings.Fields(fmt.Sprint(line)); len(words) >= 2 {
+			required[words[0]+" "+words[1]] = words[2:]
+		}
+	}
+	return required, listed
 }

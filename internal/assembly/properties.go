@@ -63,10 +63,18 @@ type Method struct {
 	AuthorizationType, AuthorizerID   string
 	RequestParameters                 map[string]bool
 	Integration                       Integration
-	MethodResponses, OperationName    ignored
+	MethodResponses                   []MethodResponse
+	OperationName                     ignored
 
 	Path    string        `json:"-"`
 	Setting MethodSetting `json:"-"` // its own entry or else the stage's, never a mix of the two
+}
+
+// A MethodResponse declares a status, and the headers that may go with it.
+type MethodResponse struct {
+	StatusCode         string
+	ResponseParameters map[string]bool
+	ResponseModels     ignored
 }
 
 // An Integration is what answers a method.

@@ -197,10 +197,12 @@ func (r *resolver) reference(stack *Stack, id, attribute string) (value string, 
 	resource := stack.Template.Resources[id]
 	parameter, isParameter := stack.Template.Parameters[id]
 	switch {
+	case resource != nil && resource.Condition != "" && r.condition(stack, resource.Condition, 0) == false:
+		return "", fmt.Errorf("it refers to %q, whose condition is false", id)
 	case resource != nil:
 		value = resource.attribute(attribute)
 	case isParameter && strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value<"):
-		value = fmt.Sprintf("{{resolve:ssm:%v}}", parameter.Default)
+		return r.ssmValue(fmt.Sprint(parameter.Default))
 	case isParameter:
 		return r.opaque("Ref", []any{id, parameter.Default})
 	case id == "AWS::AccountId":
@@ -222,6 +224,19 @@ func (r *resolver) reference(stack *Stack, id, attribute string) (value string, 
 		return "", errTooLarge
 	}
 	return value, nil
+}
+
+// ssmValue is known only if one of these stacks sets the parameter.
+func (r *resolver) ssmValue(name string) (string, error) {
+	for _, stack := range r.env.Stacks {
+		for _, resource := range stack.Template.Resources {
+			if resource.Type == "AWS::SSM::Parameter" && resource.FixedName() == name {
+				value, err := r.value(stack, resource.Properties["Value"], 0)
+				return fmt.Sprint(value), err
+			}
+		}
+	}
+	return "{{resolve:ssm:" + name + "}}", nil
 }
 
 // attribute stands for what Fn::GetAtt returns, or Ref if the name is empty.

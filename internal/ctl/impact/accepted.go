@@ -1,25 +1,37 @@
 package impact
 
 import (
-	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"prices-api/internal/assembly"
 	"prices-api/internal/yamlfile"
 )
 
 // ReadAccepted returns the ids, in a file of `id: reason` lines, that concern these environments.
-func ReadAccepted(path string, envs []*assembly.Env) ([]string, error) {
+func ReadAccepted(path string, envs []*assembly.Env) (ids []string, err error) {
 	var reasons map[string]string
 	file := yamlfile.Read(path)
 	file.Decode(&reasons)
 	for _, p := range file.Problems {
 		if p.Field != "" {
-			p.Fixf("write one `id: why this harm is meant` on each line")
+			p.Fixf(acceptedForm)
 		}
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(reasons)), func(id string) bool {
-		return !slices.ContainsFunc(envs, func(env *assembly.Env) bool { return strings.HasPrefix(id, env.Name+":") })
-	}), file.Problems.Err()
+	if err := file.Problems.Err(); err != nil {
+		return nil, err
+	}
+	for _, entry := range file.Root.Entries() {
+		id := entry.Key
+		if !strings.ContainsFunc(reasons[id], unicode.IsLetter) {
+			file.Errorf(entry.Line, "%s is accepted without a reason", id).Fixf(acceptedForm)
+		}
+		if slices.ContainsFunc(envs, func(env *assembly.Env) bool { return strings.HasPrefix(id, env.Name+":") }) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, file.Problems.Err()
 }
+
+const acceptedForm = "write one `id: why this harm is meant` on each line"

@@ -1,62 +1,92 @@
 package impact
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
-	"prices-api/config/names"
 	"prices-api/config/routing"
 	"prices-api/internal/assembly"
 )
 
 func (c *comparison) checkCaches() {
-	for _, now := range c.after.Methods {
-		old, ttl := c.beforeByShape[shape(now)], c.after.CacheTTL(now)
-		oldTTL := 0
-		if old != nil {
-			oldTTL = c.before.CacheTTL(old)
+	has := shapesOf(c.after)
+	for _, p := range c.pairs {
+		if p.now == nil {
+			continue
 		}
-		if old != nil && oldTTL != ttl {
-			c.add(Note, "cache-ttl", now.Name(), "%s is cached for %d s instead of %d s.", now.Name(), ttl, oldTTL)
+		oldTTL, ttl := 0, c.after.CacheTTL(p.now)
+		if p.old != nil {
+			oldTTL = c.before.CacheTTL(p.old)
+		}
+		if p.old != nil && oldTTL != ttl {
+			c.addFor(
+				p,
+				effect{
+					Note,
+					"cache-ttl",
+					"",
+					fmt.Sprintf("Cached for %d s instead of %d s: %s.", ttl, oldTTL, theRoutes),
+				},
+			)
 		}
 		if ttl == 0 {
 			continue
 		}
-		if isPersonal := now.IsAuthorized() || now.HTTPMethod != http.MethodGet ||
-			programAt(c.after, now.Integration.URI) == names.Portal; isPersonal &&
-			oldTTL == 0 {
-			c.add(
-				Unprotected,
-				"cache-shared",
-				now.Name(),
-				"%s is now cached, so one caller's reply can be served to another.",
-				now.Name(),
+		if c.isPersonal(p.now) && oldTTL == 0 {
+			const message = "%s is now cached, so one caller's reply can be served to another."
+			c.add(Unprotected, "cache-shared", p.now.Name(), message, p.now.Name())
+		}
+		if oldTTL > 0 && p.old.Setting.CacheDataEncrypted && !p.now.Setting.CacheDataEncrypted {
+			c.addFor(p, effect{Unprotected, "cache-unencrypted", "", "The cache no longer encrypts " + theRoutes + "."})
+		}
+		if p.old != nil && !p.isSameRoute() && has[shape(p.old)] {
+			p.old, oldTTL = nil, 0 // another operation, with parameters of its own
+		}
+		c.checkCacheKey(p, oldTTL > 0)
+	}
+}
+
+// isPersonal marks a method whose reply is meant for one caller. Our own functions serve only the document to all.
+func (c *comparison) isPersonal(m *assembly.Method) bool {
+	isOurPage := isOurProgram(c.after.FunctionAt(m.Integration.URI)) &&
+		(m.APIKeyRequired || strings.HasPrefix(m.Path, routing.PortalPath))
+	return m.IsAuthorized() || m.HTTPMethod != http.MethodGet || isOurPage
+}
+
+func (c *comparison) checkCacheKey(p pair, wasCached bool) {
+	wanted, alreadyMissing := declared(p.now), []string(nil)
+	if p.old != nil {
+		// A parameter that leaves the document may still be read by the handler.
+		wanted = append(
+			wanted,
+			slices.DeleteFunc(slices.Clone(p.old.Integration.CacheKeyParameters), isPathParameter)...)
+	}
+	if wasCached {
+		alreadyMissing = missingFromKey(p.old, declared(p.old))
+	} else if p.now.Integration.Type != "MOCK" && !c.isPersonal(p.now) {
+		wanted = append(wanted, "method.request.header.Origin", "method.request.header.Accept-Encoding")
+	}
+	for _, parameter := range missingFromKey(p.now, wanted) {
+		if _, name, _ := strings.Cut(parameter, "request."); !slices.Contains(alreadyMissing, parameter) {
+			message := fmt.Sprintf(
+				"The cache key of %s lacks %s, so calls that differ in it share one reply.",
+				theRoutes,
+				name,
 			)
+			c.addFor(pair{now: p.now}, effect{Unprotected, "cache-key", name, message})
 		}
-		wanted, alreadyMissing := declared(now), []string(nil)
-		if old != nil {
-			// A parameter that leaves the document may still be read by the handler.
-			wanted = append(
-				wanted,
-				slices.DeleteFunc(slices.Clone(old.Integration.CacheKeyParameters), isPathParameter)...)
-		}
-		if oldTTL > 0 {
-			alreadyMissing = missingFromKey(old, declared(old))
-		}
-		for _, parameter := range missingFromKey(now, wanted) {
-			if !slices.Contains(alreadyMissing, parameter) {
-				name := parameter[strings.Index(parameter, "request.")+len("request."):]
-				c.add(
-					Unprotected,
-					"cache-key",
-					now.Name()+":"+name,
-					"The cache key of %s lacks %s, so calls that differ in it share one reply.",
-					now.Name(),
-					name,
-				)
-			}
+	}
+	for _, parameter := range undeclaredInKey(p.now) {
+		if p.old == nil || !slices.Contains(undeclaredInKey(p.old), parameter) {
+			message := fmt.Sprintf(
+				"The cache key of %s has %s, which is not declared, so the deploy fails.",
+				theRoutes,
+				parameter,
+			)
+			c.addFor(pair{now: p.now}, effect{BreaksDeploy, "cache-key-undeclared", parameter, message})
 		}
 	}
 }
@@ -75,6 +105,55 @@ func declared(m *assembly.Method) []string {
 
 func missingFromKey(m *assembly.Method, parameters []string) []string {
 	return slices.DeleteFunc(parameters, func(parameter string) bool {
-		return !strings.Contains(parameter, "request.") || slices.Contains(m.Integration.CacheKeyParameters, parameter)
+		isIt := func(key string) bool {
+			return key == parameter || (strings.Contains(key, ".header.") && strings.EqualFold(key, parameter))
+		}
+		return slices.ContainsFunc(m.Integration.CacheKeyParameters, isIt)
 	})
+}
+
+func undeclaredInKey(m *assembly.Method) []string {
+	return slices.DeleteFunc(slices.Clone(m.Integration.CacheKeyParameters), func(parameter string) bool {
+		_, isDeclared := m.RequestParameters[parameter]
+		_, isMapped := m.Integration.RequestParameters[parameter]
+		return isDeclared || isMapped
+	})
+}
+
+// mappedParameters is the verdict on headers that an integration adds. The one that puts the path
+// in the cache key is known.
+func mappedParameters(c *comparison, ch change) {
+	for _, name := range changedKeys(ch.was, ch.is) {
+		field := ch.at(name)
+		isOnlyThePath := func(source any) bool { return source == nil || source == "context.path" }
+		if !isOnlyThePath(field.was) || !isOnlyThePath(field.is) {
+			unknown(c, field)
+		}
+	}
+}
+
+// cacheSwitch is the verdict on the stage's cache, which AWS does not turn off when the switch is dropped.
+func cacheSwitch(c *comparison, ch change) {
+	if ch.was == true && ch.is == nil {
+		harm(Unprotected, "is dropped, which leaves the cache on, whatever the methods now put in its keys")(c, ch)
+	}
+	checked(c, ch)
+}
+
+// methodSettings is the verdict on the stage's entries. Other checks read what they state; this, what they drop.
+func methodSettings(c *comparison, ch change) {
+	entries, _ := ch.is.([]any)
+	for _, p := range c.kept() {
+		stated := slices.ContainsFunc(entries, func(entry any) bool {
+			fields, _ := entry.(map[string]any)
+			isItsEntry := fields["HttpMethod"] == p.now.Setting.HTTPMethod &&
+				fields["ResourcePath"] == p.now.Setting.ResourcePath
+			return isItsEntry && fields["CachingEnabled"] != nil
+		})
+		if p.isSameRoute() && c.before.CacheTTL(p.old) > 0 && !stated {
+			const message = "CachingEnabled is dropped, and AWS may then go on caching " + theRoutes + "."
+			c.addFor(p, effect{Unknown, "cache-switch-dropped", "", message})
+		}
+	}
+	checked(c, ch)
 }

@@ -1,215 +1,201 @@
 package impact
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/internal/assembly"
-	"prices-api/internal/waf"
 )
 
-// A probe asks a firewall what it would do, so that rules are judged by behaviour and not by shape.
-// Each secret stands for itself, as its name.
-type probe struct {
-	door   *assembly.FrontDoor
-	checks []waf.Check
-}
-
-func newProbe(door *assembly.FrontDoor) (p probe, err error) {
-	if p.door = door; door.Firewall != nil {
-		p.checks, err = door.Firewall.Compile(func(text string) (string, error) {
-			name, _ := waf.SecretName(text)
-			return cmp.Or(name, text), nil
-		})
-	}
-	return p, err
-}
-
-// limit is the requests a minute that one address may send to a method, with one header.
-func (p probe) limit(m *assembly.Method, header, value string) float64 {
-	limit := math.Inf(1)
-	for _, check := range p.checks {
-		request := &waf.Request{Verb: m.HTTPMethod, Path: p.door.URL().Path(m.Path), Header: http.Header{}}
-		if header != "" {
-			request.Header.Set(header, value)
-		}
-		switch {
-		case !check.Applies(request):
-		case check.Rule.Action.Allow != nil:
-			return limit
-		case check.Limit == 0:
-			return 0
-		default:
-			limit = min(limit, float64(check.Limit)*60/float64(check.WindowSeconds))
+func (c *comparison) tripsWhere(wanted func(pair) bool) (trips []trip) {
+	for _, t := range c.trips {
+		if t.route.now != nil && wanted(t.route) {
+			trips = append(trips, t)
 		}
 	}
-	return limit
+	return trips
 }
 
-// span is the lowest and highest limit over the wanted methods.
-func (p probe) span(header, value string, wanted func(*assembly.Method) bool) (lowest, highest float64) {
-	if p.checks == nil {
-		return math.Inf(1), math.Inf(1)
-	}
-	lowest = math.Inf(1)
-	for _, m := range p.door.Methods {
-		if wanted(m) {
-			limit := p.limit(m, header, value)
-			lowest, highest = min(lowest, limit), max(highest, limit)
-		}
-	}
-	return lowest, highest
-}
+func anyRoute(pair) bool { return true }
 
-func anyMethod(*assembly.Method) bool { return true }
+func staysKeyed(p pair) bool { return p.old != nil && p.old.APIKeyRequired && p.now.APIKeyRequired }
 
-func (p probe) marker() string { return p.door.Env.Names.MarkerSecret() + "123" }
+// A limitShift is a change in an address limit.
+type limitShift struct{ was, is float64 }
 
-// loophole describes a way to a higher limit that needs no real credential, if there is one.
-func (p probe) loophole() string {
-	forgeries := []string{"", "forged"}
-	for _, token := range p.door.TokenSecrets() {
-		forgeries = append(forgeries, token+"x", "x"+token, strings.ToUpper(token))
-	}
-	for _, m := range p.door.Methods {
-		plain := p.limit(m, "", "")
-		switch marked := p.limit(m, names.KeyHeader, p.marker()); {
-		case slices.ContainsFunc(forgeries, func(token string) bool { return p.limit(m, names.TokenHeader, token) > plain }):
-			return "a forged internal token"
-		case p.limit(m, names.KeyHeader, "any-key") > plain:
-			return "any key at all"
-		case marked > plain && (math.IsInf(marked, 1) || !m.APIKeyRequired):
-			return "the marker that every paying customer knows"
-		}
-	}
-	return ""
-}
-
+// checkAddressLimit asks both firewalls about each route on each host.
 func (c *comparison) checkAddressLimit() {
-	if c.after.Firewall != nil && slices.ContainsFunc(c.after.Firewall.Rules, func(r waf.Rule) bool {
-		return r.Statement.RateBasedStatement != nil &&
-			r.Statement.RateBasedStatement.AggregateKeyType == "FORWARDED_IP"
-	}) {
-		c.add(
-			Unprotected,
-			"address-limit-forwarded",
-			"",
-			"The address limit trusts a header that callers write, so anyone can dodge it.",
-		)
-	}
-	before, beforeErr := newProbe(c.before)
-	after, afterErr := newProbe(c.after)
-	if beforeErr != nil || afterErr != nil {
-		return // checkUnmodelled reports it
-	}
-	wasLowest, wasHighest := before.span("", "", anyMethod)
-	lowest, highest := after.span("", "", anyMethod)
-	switch {
-	case len(c.before.Methods) == 0:
-	case math.IsInf(highest, 1) && !math.IsInf(wasHighest, 1):
-		c.add(
-			Unprotected,
-			"address-limit-gone",
-			"",
-			"The address limit of %s a minute is gone, from some routes or all.",
-			limits.Figure(wasHighest),
-		)
-	case math.IsInf(wasLowest, 1) && lowest < wasLowest:
-		c.add(
-			Lowered,
-			"address-limit-added",
-			fmt.Sprint(lowest),
-			"Each address may now send %s a minute; there was no limit.",
-			limits.Figure(lowest),
-		)
-	case lowest != wasLowest:
-		c.changedLimit(
-			lowest < wasLowest,
-			"address-limit",
-			fmt.Sprint(lowest),
-			"The address limit goes from %s to %s a minute.",
-			figureOrNone(wasLowest),
-			figureOrNone(lowest),
-		)
-	}
-	stayingKeyed := map[*assembly.Method]bool{}
-	for old, now := range c.keptRoutes() {
-		stayingKeyed[old] = old.APIKeyRequired && now.APIKeyRequired
-		stayingKeyed[now] = stayingKeyed[old]
-	}
-	staysKeyed := func(m *assembly.Method) bool { return stayingKeyed[m] }
-	was, _ := before.span(names.KeyHeader, before.marker(), staysKeyed)
-	is, _ := after.span(names.KeyHeader, after.marker(), staysKeyed)
-	if was != is && !math.IsInf(was, 1) && !math.IsInf(is, 1) {
-		c.changedLimit(
-			is < was,
-			"manual-address-limit",
-			fmt.Sprint(is),
-			"The address limit for manual tiers goes from %s to %s a minute.",
-			limits.Figure(was),
-			limits.Figure(is),
-		)
-	}
-	if hole := after.loophole(); hole != "" && hole != before.loophole() {
-		c.add(Unprotected, "address-limit-dodged", "", "The address limit can be dodged with %s.", hole)
-	}
-}
-
-// workingTokens are those that exist, that the authorizer accepts and that the firewall exempts.
-func workingTokens(door *assembly.FrontDoor) []string {
-	p, err := newProbe(door)
-	return slices.DeleteFunc(door.TokenSecrets(), func(token string) bool {
-		lowest, _ := p.span(names.TokenHeader, token, anyMethod)
-		return door.Secrets[token] == nil || (err == nil && !math.IsInf(lowest, 1))
-	})
-}
-
-func (c *comparison) checkTokens() {
-	before, after := workingTokens(c.before), workingTokens(c.after)
-	survives := func(token string) bool {
-		return slices.Contains(after, token) &&
-			reflect.DeepEqual(c.before.Secrets[token].GenerateSecretString, c.after.Secrets[token].GenerateSecretString)
-	}
-	overlap := slices.ContainsFunc(before, survives)
-	for _, token := range before {
-		if survives(token) {
+	before, after := newProbe(c.before), newProbe(c.after)
+	for _, url := range c.after.URLs() {
+		c.checkLoopholes(before, after, url)
+		if len(c.before.Methods) == 0 {
 			continue
 		}
-		c.explained[c.before.Secrets[token].Resource] = true
-		if overlap {
+		all, keyed := c.tripsWhere(anyRoute), c.tripsWhere(staysKeyed)
+		oldURL := before.urlLike(url)
+		c.reportShifts(
+			url,
+			all,
+			before.limits(anonymous, oldURL, all),
+			after.limits(anonymous, url, all),
+			addressEffect,
+		)
+		was, is := before.limits(before.paying(), oldURL, keyed), after.limits(after.paying(), url, keyed)
+		c.reportShifts(url, keyed, was, is, manualTierEffect)
+	}
+}
+
+// reportShifts names routes, and their host, only for a change that does not happen to all of them.
+func (c *comparison) reportShifts(url names.URL, trips []trip, was, is []float64, describe func(limitShift) effect) {
+	uniform := true
+	for i := range trips {
+		uniform = uniform && was[i] == was[0] && is[i] == is[0]
+	}
+	for i, t := range trips {
+		e := describe(limitShift{was[i], is[i]})
+		switch {
+		case was[i] == is[i] || e.kind == "":
+		case uniform:
+			c.add(e.category, e.kind, e.detail, "%s.", e.message)
+			return
+		default:
+			e.detail = strings.Trim(hostOf(url)+":"+e.detail, ":")
+			e.message += " on " + theRoutes + atHost(url) + "."
+			c.addFor(pair{now: t.route.now}, e)
+		}
+	}
+}
+
+func hostOf(url names.URL) string { return strings.TrimPrefix(url.Origin, "https://") }
+
+func atHost(url names.URL) string {
+	if url.Origin == "" {
+		return ""
+	}
+	return ", at " + hostOf(url)
+}
+
+func addressEffect(s limitShift) effect {
+	was, is := figureOrNone(s.was), figureOrNone(s.is)
+	switch {
+	case s.is == unlimited:
+		return effect{Unprotected, "address-limit-gone", "", "The address limit of " + was + " a minute is gone"}
+	case s.is == 0:
+		return effect{CutOff, "firewall-blocks", "", "The firewall blocks every caller without a token"}
+	case s.was == unlimited:
+		message := "Each address may now send " + is + " a minute; there was no limit"
+		return effect{Lowered, "address-limit-added", fmt.Sprint(s.is), message}
+	}
+	category, kind := limitChange(s.is < s.was, "address-limit")
+	return effect{category, kind, fmt.Sprint(s.is), "The address limit goes from " + was + " to " + is + " a minute"}
+}
+
+// manualTierEffect leaves a limit that comes or goes to addressEffect and checkLoopholes.
+func manualTierEffect(s limitShift) effect {
+	if s.was == unlimited || s.is == unlimited {
+		return effect{}
+	}
+	category, kind := limitChange(s.is < s.was, "manual-address-limit")
+	const message = "The address limit for manual tiers goes from %s to %s a minute"
+	return effect{category, kind, fmt.Sprint(s.is), fmt.Sprintf(message, limits.Figure(s.was), limits.Figure(s.is))}
+}
+
+// A loophole is a way to a higher limit that needs no real credential.
+type loophole struct {
+	id, what string
+	who      caller
+}
+
+func (p probe) loopholes() []loophole {
+	const forged = "a forged internal token"
+	holes := []loophole{
+		{"forged-token", forged, withToken("forged")},
+		{"any-key", "any key at all", withKey("any-key")},
+		{"marker", "the marker that every paying customer knows", p.paying()},
+	}
+	for _, token := range p.door.TokenSecrets() {
+		holes = append(holes, loophole{"forged-token", forged, withToken("x" + token + "x")})
+	}
+	return holes
+}
+
+// opens reports, for each trip, whether the loophole raises the limit above plain.
+func (p probe) opens(
+	hole loophole,
+	url names.URL,
+	trips []trip,
+	plain []float64,
+	method func(pair) *assembly.Method,
+) []bool {
+	open := make([]bool, len(trips))
+	for i, limit := range p.limits(hole.who, url, trips) {
+		m := method(trips[i].route)
+		isEarned := hole.id == "marker" && m != nil && m.APIKeyRequired && limit != unlimited
+		open[i] = m != nil && limit > plain[i] && !isEarned
+	}
+	return open
+}
+
+func (c *comparison) checkLoopholes(before, after probe, url names.URL) {
+	trips := c.tripsWhere(anyRoute)
+	plain := after.limits(anonymous, url, trips)
+	for _, hole := range after.loopholes() {
+		isOpen := after.opens(hole, url, trips, plain, func(p pair) *assembly.Method { return p.now })
+		if !slices.Contains(isOpen, true) {
+			continue
+		}
+		oldURL := before.urlLike(url)
+		oldPlain := before.limits(anonymous, oldURL, trips)
+		wasOpen := before.opens(hole, oldURL, trips, oldPlain, func(p pair) *assembly.Method { return p.old })
+		message := "The address limit can be dodged with " + hole.what + " on " + theRoutes + atHost(url) + "."
+		e := effect{Unprotected, "address-limit-dodged", strings.TrimPrefix(hostOf(url)+":"+hole.id, ":"), message}
+		for i, t := range trips {
+			if isOpen[i] && !wasOpen[i] {
+				c.addFor(pair{now: t.route.now}, e)
+			}
+		}
+	}
+}
+
+// checkFirewallDuties covers the rules that act only when asked to.
+func (c *comparison) checkFirewallDuties() {
+	if c.after.Firewall == nil || len(c.trips) == 0 {
+		return // the address limit is gone too, which says more
+	}
+	before, after := newProbe(c.before), newProbe(c.after)
+	for _, version := range []string{"ipv4", "ipv6"} {
+		held := caller{heldIn: c.after.Env.Names.HeldAddresses(version)}
+		if before.blocks(held, c.trips[:1]) && !after.blocks(held, c.trips[:1]) {
 			c.add(
-				Note,
-				"token-retired",
-				token,
-				"The internal token %s is withdrawn after an overlap. Every service must have moved off it.",
-				token,
-			)
-		} else {
-			c.add(
-				CutOff,
-				"token-withdrawn",
-				token,
-				"The internal token %s is withdrawn without an overlap, so our services are refused. Deploy it beside the new version first.",
-				token,
+				Unprotected,
+				"holds-ignored",
+				version,
+				"The firewall no longer blocks the %s addresses that are on hold.",
+				version,
 			)
 		}
 	}
-	for _, token := range c.after.TokenSecrets() {
-		if !slices.Contains(after, token) && !slices.Contains(c.before.TokenSecrets(), token) {
-			c.add(
-				CutOff,
-				"token-mismatch",
-				token,
-				"The authorizer accepts %s, but it does not exist or the firewall does not exempt it.",
-				token,
-			)
-		}
+	if before.confirmsTokens() && !after.confirmsTokens() && len(c.after.TokenSecrets()) > 0 {
+		const message = "The firewall no longer tells whether it knows a token, so the smoke test fails."
+		c.add(BreaksDeploy, "token-check-broken", "", message)
 	}
+}
+
+func (p probe) blocks(who caller, trips []trip) bool {
+	return p.door.Firewall != nil && p.limits(who, p.door.URL(), trips)[0] == 0
+}
+
+// confirmsTokens reports whether the token check answers each real token, and no other.
+func (p probe) confirmsTokens() bool {
+	isConfirmed := func(token string) bool {
+		request := p.requestFrom(withToken(token), names.URL{})
+		request.Header.Set(names.TokenCheckHeader, names.TokenCheckValue)
+		return p.limit(request) == 0
+	}
+	isUnconfirmed := func(token string) bool { return !isConfirmed(token) }
+	return p.door.Firewall != nil && !isConfirmed("forged") &&
+		!slices.ContainsFunc(p.door.TokenSecrets(), isUnconfirmed)
 }

@@ -7,29 +7,29 @@ import (
 	"unicode"
 )
 
-// Text is the report for a terminal.
+// Text is the report for a terminal. A long one repeats its verdict, since there the end is seen first.
 func (r *Report) Text() string {
-	return r.format("%s\n", "  %s: %s\n", "    --accept %s\n", "    accepted: %s\n", printable)
+	const screenful = 15
+	text := r.format("%s\n", "%s\n", "  %s: %s\n", "    --accept %s\n", "    accepted: %s\n", printable)
+	if strings.Count(text, "\n") > screenful {
+		text += "\n" + r.verdict() + "\n"
+	}
+	return text
 }
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!@]|://")
 
 // Markdown is the report for a pull request.
 func (r *Report) Markdown() string {
-	return r.format(
-		"#### %s\n\n",
-		"- **%s**: %s\n",
-		"  <br>To accept: `%s`\n",
-		"  <br>Accepted: `%s`\n",
-		func(text string) string {
-			return markup.ReplaceAllString(printable(text), `\$0`)
-		},
-	)
+	const toAccept, accepted = "  <br>To accept: `%s`\n", "  <br>Accepted: `%s`\n"
+	escape := func(text string) string { return markup.ReplaceAllString(printable(text), `\$0`) }
+	return r.format("**%s**\n", "#### %s\n\n", "- **%s**: %s\n", toAccept, accepted, escape)
 }
 
 // format passes everything that came from a template through escape.
-func (r *Report) format(heading, finding, toAccept, accepted string, escape func(string) string) string {
+func (r *Report) format(verdict, heading, finding, toAccept, accepted string, escape func(string) string) string {
 	var out strings.Builder
+	fmt.Fprintf(&out, verdict, r.verdict())
 	for i, f := range r.Findings {
 		if i == 0 || f.Category != r.Findings[i-1].Category {
 			fmt.Fprintf(&out, "\n"+heading, f.Category)
@@ -44,7 +44,7 @@ func (r *Report) format(heading, finding, toAccept, accepted string, escape func
 	if len(r.UnusedAccepts) > 0 {
 		fmt.Fprintf(&out, "\nAccepted, but not found: %s\n", escape(strings.Join(r.UnusedAccepts, " ")))
 	}
-	return strings.TrimLeft(out.String()+"\n"+r.verdict(), "\n") + "\n"
+	return out.String()
 }
 
 func (r *Report) verdict() string {

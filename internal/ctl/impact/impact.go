@@ -1,12 +1,13 @@
 // Package impact says what going from one set of templates to another does to callers.
+//
+// It fails closed. Checks of behaviour send requests through both sides. Then every changed property of our own
+// resources is looked up in the table in verdicts.go, and one that is not there is reported as "could not tell".
 package impact
 
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"prices-api/internal/assembly"
 )
@@ -35,6 +36,10 @@ type Finding struct {
 	Harmful  bool     `json:"harmful"`
 	Accepted bool     `json:"accepted"`
 	Message  string   `json:"message"`
+
+	Kind string `json:"-"` // the second part of the ID
+	// Routes are the methods that the finding is about, by the names that they had before.
+	Routes []string `json:"-"`
 }
 
 // A Report is every finding, worst first.
@@ -68,27 +73,28 @@ func Compare(before, after []*assembly.Env, accept []string) (*Report, error) {
 		report.Findings = append(report.Findings, findings...)
 	}
 	if !shared {
-		return nil, fmt.Errorf(
-			"the two sides have no environment in common: one has %s, the other %s\n  for a first deploy, give `none` as BEFORE",
-			before[0].Name,
-			after[0].Name,
-		)
+		const problem = "the two sides have no environment in common: one has %s, the other %s"
+		return nil, fmt.Errorf(problem+"\n  for a first deploy, give `none` as BEFORE", before[0].Name, after[0].Name)
 	}
-	report.judge(accept)
+	report.Accept(accept...)
 	return report, nil
 }
 
-func (r *Report) judge(accept []string) {
+// Accept marks the findings with these ids as meant, and works out the exit code again.
+func (r *Report) Accept(ids ...string) {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(worstFirst, a.Category), slices.Index(worstFirst, b.Category))
 	})
-	r.UnusedAccepts = slices.Clone(accept)
+	r.UnusedAccepts = append(r.UnusedAccepts, ids...)
+	r.ExitCode = Safe
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		f.Accepted = f.Category != Note && slices.Contains(accept, f.ID)
+		if f.Category != Note && slices.Contains(ids, f.ID) {
+			f.Accepted = true
+		}
 		r.UnusedAccepts = slices.DeleteFunc(r.UnusedAccepts, func(id string) bool { return id == f.ID })
 		switch {
-		case f.Accepted || f.Category == Note:
+		case !f.stops():
 		case f.Harmful:
 			r.ExitCode = Harmful
 		default:
@@ -97,58 +103,14 @@ func (r *Report) judge(accept []string) {
 	}
 }
 
-// A comparison is one environment, before and after.
-type comparison struct {
-	before, after *assembly.FrontDoor
-	findings      []Finding
-	explained     map[*assembly.Resource]bool // gone or changed, and already reported in plainer words
+func (f Finding) stops() bool { return f.Category != Note && !f.Accepted }
 
-	beforeByShape, afterByShape map[string]*assembly.Method
-}
-
-func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
-	c := &comparison{explained: map[*assembly.Resource]bool{}}
-	if c.before, err = before.FrontDoor(); err != nil {
-		return nil, err
+// Open lists the findings that stop the deploy.
+func (r *Report) Open() (open []Finding) {
+	for _, f := range r.Findings {
+		if f.stops() {
+			open = append(open, f)
+		}
 	}
-	if c.after, err = after.FrontDoor(); err != nil {
-		return nil, err
-	}
-	c.beforeByShape, c.afterByShape = byShape(c.before), byShape(c.after)
-	if len(before.Stacks) == 0 {
-		c.add(Note, "first-deploy", "", "Nothing is deployed yet, so no caller is affected.")
-	}
-	for _, check := range []func(){
-		c.checkAPI, c.checkPlans, c.checkKeys, c.checkFunctions, c.checkRoutes, c.checkThrottles, c.checkCaches,
-		c.checkAddressLimit, c.checkTokens, c.checkLeaks, c.checkStacks, c.checkExports, c.checkPaths, c.checkResources, c.checkUnmodelled,
-	} {
-		check()
-	}
-	return c.findings, nil
-}
-
-var (
-	idSpelling = strings.NewReplacer(" /", "/", "{", ":", "}", "")
-	notInID    = regexp.MustCompile(`[^A-Za-z0-9._/:+-]+`)
-)
-
-// add records a finding. Its ID holds only characters that are safe in a shell.
-func (c *comparison) add(category Category, kind, subject, format string, args ...any) {
-	id := strings.TrimSuffix(c.after.Env.Name+":"+kind+":"+idSpelling.Replace(subject), ":")
-	finding := Finding{
-		ID: notInID.ReplaceAllString(id, "_"), Env: c.after.Env.Name, Category: category,
-		Harmful: category != Note && category != Unknown, Message: fmt.Sprintf(format, args...),
-	}
-	if !slices.Contains(c.findings, finding) {
-		c.findings = append(c.findings, finding)
-	}
-}
-
-// changedLimit reports a limit that went down as harm, and one that went up as a note.
-func (c *comparison) changedLimit(lowered bool, what, subject, format string, args ...any) {
-	if lowered {
-		c.add(Lowered, what+"-lowered", subject, format, args...)
-	} else {
-		c.add(Note, what+"-raised", subject, format, args...)
-	}
+	return open
 }

@@ -1,51 +1,134 @@
 package impact
 
 import (
+	"encoding/json"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"prices-api/internal/assembly"
-	"prices-api/internal/waf"
 )
 
 var logsKeyValue = regexp.MustCompile(`\$context\.identity\.apiKey\b`)
 
-// leaks are the ways that a template can expose a key or a token.
+// leaks are the ways that a template can expose a key or a token. Each lists the places where it does.
 var leaks = []struct {
 	id, message string
-	in          func(*assembly.FrontDoor) bool
+	places      func(*assembly.FrontDoor) []string
 }{
-	{"access-log", "The access log would hold key values.", func(d *assembly.FrontDoor) bool {
-		return d.Stage != nil && logsKeyValue.MatchString(d.Stage.AccessLogSetting.Format)
-	}},
+	{"access-log", "The access log would hold key values", loggedKeys},
+	{"data-trace", "Data tracing would log whole requests, keys and tokens included", tracedMethods},
+	{"execution-log", "Execution logs, which can hold keys and tokens, would be on", loggedMethods},
+	{"waf-samples", "WAF's sampled requests would show keys and tokens", sampledRules},
 	{
-		"data-trace",
-		"Data tracing would log whole requests, keys and tokens included.",
-		func(d *assembly.FrontDoor) bool {
-			return d.Stage != nil &&
-				slices.ContainsFunc(
-					d.Stage.MethodSettings,
-					func(s assembly.MethodSetting) bool { return s.DataTraceEnabled },
-				)
-		},
+		"waf-token",
+		"The firewall would hold the internal token itself, for every read-only role to see",
+		rulesWithTokens,
 	},
-	{"waf-samples", "WAF's sampled requests would show keys and tokens.", func(d *assembly.FrontDoor) bool {
-		return d.Firewall != nil && (d.Firewall.VisibilityConfig.SampledRequestsEnabled ||
-			slices.ContainsFunc(d.Firewall.Rules, func(r waf.Rule) bool { return r.VisibilityConfig.SampledRequestsEnabled }))
-	}},
-	{"template", "A key's or a secret's value is written in the template.", func(d *assembly.FrontDoor) bool {
-		return slices.ContainsFunc(assembly.Sorted(d.Keys), func(k *assembly.Key) bool { return k.Value != "" }) ||
-			slices.ContainsFunc(
-				assembly.Sorted(d.Secrets),
-				func(s *assembly.Secret) bool { return s.SecretString != "" },
-			)
-	}},
+	{"template", "A key's or a secret's value is written in the template", writtenValues},
 }
 
 func (c *comparison) checkLeaks() {
 	for _, leak := range leaks {
-		if leak.in(c.after) && !leak.in(c.before) {
-			c.add(Unprotected, "leak", leak.id, "%s", leak.message)
+		known := leak.places(c.before)
+		places := slices.DeleteFunc(
+			leak.places(c.after),
+			func(place string) bool { return slices.Contains(known, place) },
+		)
+		if len(places) > 0 {
+			c.add(Unprotected, "leak", leak.id+":"+digest(places), "%s: %s.", leak.message, strings.Join(places, ", "))
 		}
 	}
+}
+
+func loggedKeys(d *assembly.FrontDoor) []string {
+	if d.Stage == nil {
+		return nil
+	}
+	return logsKeyValue.FindAllString(d.Stage.AccessLogSetting.Format, 1)
+}
+
+func tracedMethods(d *assembly.FrontDoor) []string {
+	return settingsWhere(d, func(s assembly.MethodSetting) bool { return s.DataTraceEnabled })
+}
+
+func loggedMethods(d *assembly.FrontDoor) []string {
+	return settingsWhere(
+		d,
+		func(s assembly.MethodSetting) bool { return s.LoggingLevel != "" && s.LoggingLevel != "OFF" },
+	)
+}
+
+func settingsWhere(d *assembly.FrontDoor, wanted func(assembly.MethodSetting) bool) (methods []string) {
+	if d.Stage != nil && wanted(d.Stage.Default()) {
+		methods = append(methods, "the stage's default")
+	}
+	for _, m := range d.Methods {
+		if m.Setting.HTTPMethod != "*" && wanted(m.Setting) {
+			methods = append(methods, m.Name())
+		}
+	}
+	return methods
+}
+
+// sampledRules reads the template itself, since a rule that is not modelled can take samples too.
+func sampledRules(d *assembly.FrontDoor) (rules []string) {
+	if d.Firewall == nil {
+		return nil
+	}
+	if d.Firewall.VisibilityConfig.SampledRequestsEnabled {
+		rules = append(rules, "the default action")
+	}
+	byName := rulesByName(d.Resolved[d.Firewall.Resource]["Rules"])
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		fields, _ := byName[name].(map[string]any)
+		visibility, _ := fields["VisibilityConfig"].(map[string]any)
+		if sampled := visibility["SampledRequestsEnabled"]; sampled != nil && fmt.Sprint(sampled) != "false" {
+			rules = append(rules, "the rule "+name)
+		}
+	}
+	return rules
+}
+
+func rulesWithTokens(d *assembly.FrontDoor) []string {
+	if d.Firewall == nil {
+		return nil
+	}
+	rules := fmt.Sprint(d.Resolved[d.Firewall.Resource]["Rules"])
+	return slices.DeleteFunc(d.TokenSecrets(), func(token string) bool {
+		return !strings.Contains(rules, "{{resolve:secretsmanager:"+token+":")
+	})
+}
+
+func writtenValues(d *assembly.FrontDoor) (ids []string) {
+	for _, key := range assembly.Sorted(d.Keys) {
+		if key.Value != "" && !assembly.IsOpaque(key.Value) {
+			ids = append(ids, key.Resource.ID)
+		}
+	}
+	for _, secret := range assembly.Sorted(d.Secrets) {
+		if secret.SecretString != "" && !assembly.IsOpaque(secret.SecretString) && hasOurName(d, secret.Resource) {
+			ids = append(ids, secret.Resource.ID)
+		}
+	}
+	return ids
+}
+
+// accessLog is the verdict on the stage's log, which the alarms, the queries and the replay of traffic read.
+func accessLog(c *comparison, ch change) {
+	was, is := c.before.Stage.AccessLogSetting, c.after.Stage.AccessLogSetting
+	var had, has map[string]any
+	_ = json.Unmarshal([]byte(was.Format), &had) // a format that is not JSON has no fields to lose
+	_ = json.Unmarshal([]byte(is.Format), &has)
+	lost := slices.DeleteFunc(changedKeys(had, has), func(field string) bool { return had[field] == nil })
+	switch {
+	case ch.was == nil:
+	case was.DestinationArn != is.DestinationArn:
+		harm(Unprotected, "no longer goes to the log group that the alarms read")(c, ch)
+	case len(lost) > 0:
+		harm(Unprotected, "loses or changes "+strings.Join(lost, ", ")+", which the alarms and queries may read")(c, ch)
+	}
+	checked(c, ch)
 }

@@ -1,206 +1,188 @@
 package impact
 
 import (
-	"maps"
-	"path"
-	"reflect"
+	"fmt"
 	"slices"
 	"strings"
 
-	"prices-api/config/routing"
 	"prices-api/internal/assembly"
 )
 
-// stateless types hold nothing that a deploy cannot make again. What they do to callers is checked elsewhere.
-var stateless = strings.Fields(`
-	AWS::ApiGateway::Account AWS::ApiGateway::Authorizer AWS::ApiGateway::Deployment AWS::ApiGateway::GatewayResponse
-	AWS::ApiGateway::Method AWS::ApiGateway::Resource AWS::ApiGateway::RestApi AWS::ApiGateway::Stage AWS::ApiGateway::UsagePlanKey
-	AWS::CDK::Metadata AWS::CloudWatch::Alarm AWS::CloudWatch::Dashboard AWS::IAM::Policy AWS::IAM::Role
-	AWS::Lambda::Function AWS::Lambda::Permission AWS::Logs::MetricFilter AWS::Logs::QueryDefinition
-	AWS::SNS::Subscription AWS::SNS::TopicPolicy AWS::WAFv2::WebACL AWS::WAFv2::WebACLAssociation`)
-
-// replacedBy lists, for each stateful type that we know, what loses its contents besides a new name.
-var replacedBy = map[string][]string{
-	"AWS::DynamoDB::Table":        {"KeySchema", "LocalSecondaryIndexes"},
-	"AWS::Logs::LogGroup":         {},
-	"AWS::S3::Bucket":             {},
-	"AWS::SNS::Topic":             {"FifoTopic"},
-	"AWS::SQS::Queue":             {"FifoQueue"},
-	"AWS::SSM::Parameter":         {},
-	"AWS::SecretsManager::Secret": {"GenerateSecretString", "SecretString"},
-}
-
-func (c *comparison) checkStacks() {
-	for _, old := range c.before.Env.Stacks {
-		switch now := c.after.Env.Stack(old.Name); {
-		case now == nil:
-		case now.Region != old.Region || (now.Account != old.Account && now.Account != "" && old.Account != ""):
-			c.add(
-				CutOff,
-				"stack-moved",
-				old.Name,
-				"%s moves from %s/%s to %s/%s. It starts empty there, with a new URL and no keys.",
-				old.Name,
-				old.AccountID(),
-				old.Region,
-				now.AccountID(),
-				now.Region,
-			)
-		case old.TerminationProtection && !now.TerminationProtection:
-			c.add(Unprotected, "termination-protection", old.Name, "%s loses its termination protection.", old.Name)
-		}
-	}
-}
-
-// checkExports goes by the imports that are deployed, since the exporting stack is updated first.
-func (c *comparison) checkExports() {
-	for _, importer := range slices.Concat(c.before.Env.Stacks, c.after.Env.Stacks) {
-		imports := importer.Imports()
-		for _, old := range c.before.Env.Stacks {
-			for _, name := range slices.Sorted(maps.Keys(old.Exports())) {
-				if now := c.after.Env.Stack(
-					old.Name,
-				); imports[name] && now != nil &&
-					c.after.Env.Export(now, name) != c.before.Env.Export(old, name) {
-					c.add(
-						BreaksDeploy,
-						"export-dropped",
-						name,
-						"The export %s is dropped or changed while %s imports it, so the deploy fails.",
-						name,
-						importer.Name,
-					)
-				}
-			}
-		}
-	}
-}
-
-func (c *comparison) checkPaths() {
-	variables := map[string]string{}
-	for route := range c.after.Paths {
-		if parent, segment := path.Split(route); routing.IsVariable(segment) {
-			variables[parent] = segment
-		}
-	}
-	for _, route := range slices.Sorted(maps.Keys(c.before.Paths)) {
-		parent, segment := path.Split(route)
-		if renamed := variables[parent]; routing.IsVariable(segment) && renamed != "" && renamed != segment {
-			c.add(
-				BreaksDeploy,
-				"variable-renamed",
-				route,
-				"%s becomes %s. A path has room for one variable and CloudFormation creates before it deletes, so the deploy fails. Keep the old name.",
-				route,
-				parent+renamed,
-			)
-		} else if now := c.after.Paths[route]; now != nil && now.ID != c.before.Paths[route].ID {
-			c.nameMoves(route, c.before.Paths[route], now)
-		}
-	}
-}
-
-func (c *comparison) nameMoves(name string, old, now *assembly.Resource) {
-	c.add(
-		BreaksDeploy,
-		"name-moved",
-		name,
-		"%s moves from %s to the new logical id %s. It would exist twice, so the deploy fails.",
-		name,
-		old.ID,
-		now.Address(),
-	)
-}
-
+// checkResources accounts for each resource that is deleted or changed.
 func (c *comparison) checkResources() {
 	named := map[string]*assembly.Resource{}
-	for _, now := range c.after.Env.Resources() {
+	for _, now := range c.after.Resources {
 		named[now.Type+now.FixedName()] = now
 	}
-	for _, old := range c.before.Env.Resources() {
+	var deleted []string
+	for _, old := range c.before.Resources {
 		now, name := c.after.Env.Counterpart(old), old.FixedName()
 		if heir := named[old.Type+name]; name != "" && heir != nil && heir != now {
 			c.nameMoves(name, old, heir)
 		}
-		if now != nil && isRetained(old) && !isRetained(now) {
-			c.add(Unprotected, "not-retained", old.ID, "%s would no longer outlive its stack.", old.ID)
-		}
-		if !c.explained[old] && !slices.Contains(stateless, old.Type) {
-			c.checkStateful(old, now)
+		switch {
+		case c.explained[old]:
+		case now != nil:
+			c.checkKept(old, now)
+		case !c.checkDeleted(old) && !c.own[old] && !slices.Contains(plumbing, old.Type):
+			deleted = append(deleted, describe(old))
 		}
 	}
+	c.nameDeleted(deleted)
 }
 
-func isRetained(r *assembly.Resource) bool { return strings.HasPrefix(r.DeletionPolicy, "Retain") }
+func (c *comparison) nameMoves(name string, old, now *assembly.Resource) {
+	const message = "%s moves from %s to the new logical id %s. It would exist twice, so the deploy fails."
+	c.add(BreaksDeploy, "name-moved", name+":"+now.ID, message, name, old.ID, now.Address())
+}
 
-func (c *comparison) checkStateful(old, now *assembly.Resource) {
-	what := strings.TrimSpace(old.Type + " " + old.ID + " " + old.FixedName())
-	fate := "What it holds is lost."
-	if isRetained(old) {
-		fate = "The old one is retained, but nothing uses it any more."
-	}
-	if now == nil {
-		c.add(BreaksDeploy, "deleted", old.ID, "%s is deleted. %s", what, fate)
+func describe(r *assembly.Resource) string {
+	return strings.TrimSpace(r.Type + " " + r.ID + " " + r.FixedName())
+}
+
+// plumbing comes and goes with other resources, and is not worth naming.
+var plumbing = []string{"AWS::CDK::Metadata", "AWS::IAM::Policy", "AWS::Lambda::Permission", "AWS::Lambda::Version"}
+
+// nameDeleted stops the deploy only if the stacks were made by another app: then nobody chose to delete anything.
+func (c *comparison) nameDeleted(deleted []string) {
+	if len(deleted) == 0 {
 		return
 	}
-	triggers, familiar := replacedBy[old.Type]
-	changed := changedProperties(old, now)
-	replaces := func(property string) bool {
-		return slices.Contains(triggers, property) ||
-			(!familiar && (strings.HasSuffix(property, "Name") || strings.HasSuffix(property, "Identifier")))
+	list := strings.Join(deleted, ", ")
+	isLabelled := func(r *assembly.Resource) bool { return r.Program() != "" }
+	if slices.ContainsFunc(c.before.Resources, isLabelled) {
+		c.add(Note, "deleted-quietly", "", "Deleted, and holding no data: %s.", list)
+	} else {
+		const message = "This app does not declare these, so the deploy deletes them: %s. docs/upgrade.md says how to keep them."
+		c.add(BreaksDeploy, "not-declared", digest(list), message, list)
 	}
+}
+
+// checkDeleted reports whether it has made a finding.
+func (c *comparison) checkDeleted(old *assembly.Resource) bool {
+	isHosts := old.FixedName() == c.before.Env.Names.HostsParameter() && len(c.after.Domains) == 0
 	switch {
-	case old.FixedName() != now.FixedName() || slices.ContainsFunc(changed, replaces):
-		c.add(
-			BreaksDeploy,
-			"replaced",
-			old.ID,
-			"%s is replaced, because of its %s. %s",
-			what,
-			strings.Join(changed, ", "),
-			fate,
-		)
-	case !familiar && changed != nil:
+	case isHosts:
+		return false // it goes with the last domain
+	case c.holdsData(old):
+		c.add(BreaksDeploy, "deleted", old.ID, "%s is deleted. %s", describe(old), fateOf(old.DeletionPolicy))
+	case c.own[old] && slices.Contains(deletionIsChecked, old.Type):
+		return false
+	case c.own[old] || isCustom(old):
+		c.add(Unknown, "deleted", old.ID, "%s is deleted, and what that does is not known.", describe(old))
+	default:
+		return false
+	}
+	return true
+}
+
+// isCustom marks a resource whose deletion runs somebody's code.
+func isCustom(r *assembly.Resource) bool {
+	return !strings.HasPrefix(r.Type, "AWS::") || r.Type == "AWS::CloudFormation::CustomResource"
+}
+
+func (c *comparison) holdsData(r *assembly.Resource) bool {
+	_, stateful := replacements()[r.Type]
+	return stateful || hasOurName(c.before, r)
+}
+
+func isRetained(policy string) bool {
+	return strings.HasPrefix(policy, "Retain") || policy == "Snapshot"
+}
+
+func fateOf(policy string) string {
+	if isRetained(policy) {
+		return "The old one is retained, but nothing uses it any more."
+	}
+	return "What it holds is lost."
+}
+
+func (c *comparison) checkKept(old, now *assembly.Resource) {
+	if !c.own[old] && !c.holdsData(old) {
+		return
+	}
+	losesRetention := (isRetained(old.DeletionPolicy) && !isRetained(now.DeletionPolicy)) ||
+		(isRetained(old.UpdateReplacePolicy) && !isRetained(now.UpdateReplacePolicy))
+	if losesRetention && c.own[old] {
+		c.add(Unprotected, "not-retained", old.ID, "%s would no longer outlive its stack, or its replacement.", old.ID)
+	}
+	if condition := c.after.Env.Condition(now); condition != true && condition != c.before.Env.Condition(old) {
+		const message = "%s exists only if %s holds, which only the deploy can decide."
+		c.add(Unknown, "conditional", old.ID+":"+digest(condition), message, describe(old), now.Condition)
+	}
+	ch := c.changeOf(old, now, nil)
+	if c.holdsData(old) && c.checkReplaced(ch) {
+		return
+	}
+	if c.own[old] && old.Type != "AWS::ApiGateway::Method" { // checkRoutes pairs those by the requests that they answer
+		c.judge(typeVerdicts[old.Type], ch)
+	}
+}
+
+// checkReplaced reports whether the resource loses what it holds.
+func (c *comparison) checkReplaced(ch change) (replaced bool) {
+	var surely, perhaps []string
+	causes := replacements()[ch.old.Type]
+	for _, property := range changedKeys(ch.was, ch.is) {
+		if slices.Contains(causes.Always, property) || slices.Contains(alsoLosesData[ch.old.Type], property) {
+			surely = append(surely, property)
+		} else if slices.Contains(causes.Sometimes, property) {
+			perhaps = append(perhaps, property)
+		}
+	}
+	subject := func(properties []string) string {
+		var values []any
+		for _, property := range properties {
+			values = append(values, property, ch.at(property).is)
+		}
+		return ch.old.ID + ":" + digest(values)
+	}
+	if surely != nil {
+		fate := fateOf(ch.now.UpdateReplacePolicy)
+		if slices.Contains(alsoLosesData[ch.old.Type], surely[0]) {
+			fate = fateOf("")
+		}
+		c.add(BreaksDeploy, "replaced", subject(surely), "%s is replaced, because of its %s. %s",
+			describe(ch.old), strings.Join(surely, ", "), fate)
+	} else if perhaps != nil {
 		c.add(
 			Unknown,
-			"unfamiliar",
-			old.ID,
+			"may-be-replaced",
+			subject(perhaps),
 			"%s changes its %s, which may replace it. Check with cdk diff.",
-			what,
-			strings.Join(changed, ", "),
+			describe(ch.old),
+			strings.Join(perhaps, ", "),
 		)
 	}
+	return surely != nil
 }
 
-func changedProperties(old, now *assembly.Resource) (changed []string) {
-	for _, properties := range []map[string]any{old.Properties, now.Properties} {
-		for name := range properties {
-			if name != "Tags" && !reflect.DeepEqual(old.Properties[name], now.Properties[name]) {
-				changed = append(changed, name)
-			}
-		}
-	}
-	slices.Sort(changed)
-	return slices.Compact(changed)
-}
-
-// checkUnmodelled refuses to vouch for a resource that changes and that we do not fully understand.
+// checkUnmodelled reports what is new on the request path and not understood. A change to what was already
+// there has met its verdict.
 func (c *comparison) checkUnmodelled() {
-	for _, sides := range [][2]*assembly.FrontDoor{{c.before, c.after}, {c.after, c.before}} {
-		for _, u := range sides[0].Unmodelled {
-			if other := sides[1].Env.Counterpart(
-				u.Resource,
-			); other == nil || changedProperties(u.Resource, other) != nil ||
-				other.Condition != u.Resource.Condition {
-				c.add(
-					Unknown,
-					"unmodelled",
-					u.Resource.ID,
-					"%s changes, and has %s, whose effect on callers is not modelled.",
-					u.Resource.ID,
-					u.Feature,
-				)
-			}
+	known := map[string]bool{}
+	for _, u := range c.before.Unmodelled {
+		known[u.String()] = true
+	}
+	for _, u := range c.after.Unmodelled {
+		old := c.before.Env.Counterpart(u.Resource)
+		wasJudged := old != nil && (u.Property != "" || (u.Rule != "" && c.before.Firewall != nil))
+		if known[u.String()] || wasJudged {
+			continue
 		}
+		properties := c.after.Resolved[u.Resource]
+		if u.Rule != "" {
+			c.unknownRule(u.Rule, nil, rulesByName(properties["Rules"])[u.Rule])
+			continue
+		}
+		subject := fmt.Sprint(u.Resource.ID, ":", digest([]any{u.Feature, properties}))
+		c.add(
+			Unknown,
+			"unmodelled",
+			subject,
+			"%s has %s, whose effect on callers is not modelled.",
+			u.Resource.ID,
+			u.Feature,
+		)
 	}
 }

@@ -1,77 +1,42 @@
 package impact
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"fmt"
-	"iter"
 	"maps"
-	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
-	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/config/routing"
 	"prices-api/internal/assembly"
 )
 
-// byShape indexes methods by what callers send, which the names of path variables are no part of.
-func byShape(door *assembly.FrontDoor) map[string]*assembly.Method {
-	methods := map[string]*assembly.Method{}
-	for _, m := range door.Methods {
-		methods[shape(m)] = m
-	}
-	return methods
-}
-
-func shape(m *assembly.Method) string { return m.HTTPMethod + routing.PathPattern(m.Path) }
-
-// keptRoutes yields each method that is on both sides, as it was and as it will be.
-func (c *comparison) keptRoutes() iter.Seq2[*assembly.Method, *assembly.Method] {
-	return func(yield func(old, now *assembly.Method) bool) {
-		for _, old := range c.before.Methods {
-			if now := c.afterByShape[shape(old)]; now != nil && !yield(old, now) {
-				return
-			}
-		}
-	}
-}
-
-// isPreflight marks methods that follow their route, and so are not worth a line of their own.
-func isPreflight(m *assembly.Method) bool {
-	return m.HTTPMethod == http.MethodOptions && m.Integration.Type == "MOCK"
-}
-
 func (c *comparison) checkRoutes() {
-	for _, old := range c.before.Methods {
-		stillCalledByBrowsers := func(m *assembly.Method) bool { return m.Path == old.Path && !m.IsAuthorized() }
-		if c.afterByShape[shape(old)] == nil &&
-			(!isPreflight(old) || slices.ContainsFunc(c.after.Methods, stillCalledByBrowsers)) {
-			c.add(CutOff, "route-removed", old.Name(), "%s is removed.", old.Name())
-		}
-	}
+	had := shapesOf(c.before)
 	var added []string
 	for _, now := range c.after.Methods {
-		old := c.beforeByShape[shape(now)]
-		if old == nil && !isPreflight(now) && len(c.before.Methods) > 0 {
+		if !had[shape(now)] && !isPreflight(now) && len(c.before.Methods) > 0 {
 			added = append(added, fmt.Sprintf("%s (%s)", now.Name(), accessOf(now)))
-		}
-		if !c.after.MayInvoke(now) && (old == nil || c.before.MayInvoke(old)) {
-			c.add(
-				CutOff,
-				"route-broken",
-				now.Name(),
-				"%s answers 500: the gateway may not invoke its function.",
-				now.Name(),
-			)
-		}
-		if old != nil {
-			c.checkRoute(old, now)
 		}
 	}
 	if added != nil {
 		c.add(Note, "new-routes", "", "New: %s.", strings.Join(added, ", "))
+	}
+	for _, p := range c.pairs {
+		if p.now != nil {
+			c.checkWorks(p)
+		}
+	}
+	for _, p := range c.kept() {
+		c.checkAccess(p)
+		c.checkAuthorizer(p)
+		if c.checkDestination(p) {
+			c.judge(methodVerdicts, c.changeOf(p.old.Resource, p.now.Resource, &p))
+		}
+		if p.old.Resource.ID != p.now.Resource.ID && p.old.Name() == p.now.Name() {
+			c.nameMoves(p.name(), p.old.Resource, p.now.Resource)
+		}
 	}
 }
 
@@ -85,125 +50,164 @@ func accessOf(m *assembly.Method) routing.Access {
 	return routing.Public
 }
 
-func (c *comparison) checkRoute(old, now *assembly.Method) {
-	name := now.Name()
+func (c *comparison) checkAccess(p pair) {
+	old, now := p.old, p.now
+	report := func(category Category, kind, detail, what string) {
+		c.addAbout([]string{old.Name()}, category, kind, p.name()+":"+detail, p.name()+" "+what)
+	}
 	switch {
 	case now.APIKeyRequired && !old.APIKeyRequired:
-		c.add(CutOff, "route-keyed", name, "%s now needs a key, so callers without one get 403.", name)
+		report(CutOff, "route-keyed", "", "now needs a key, so callers without one get 403.")
 	case old.APIKeyRequired && !now.APIKeyRequired && !now.IsAuthorized():
-		c.add(Unprotected, "route-unkeyed", name, "%s no longer needs a key, so no plan or quota applies to it.", name)
+		report(Unprotected, "route-unkeyed", "", "no longer needs a key, so no plan or quota applies to it.")
+	case old.APIKeyRequired && !now.APIKeyRequired && old.IsAuthorized():
+		report(Unprotected, "route-unkeyed", "internal", "no longer needs a key besides its other credential.")
 	}
-	was, is := c.before.Authorizers[old.AuthorizerID], c.after.Authorizers[now.AuthorizerID]
-	switch {
-	case now.IsAuthorized() && !old.IsAuthorized():
-		c.add(CutOff, "route-internal", name, "%s now needs the internal token, so other callers get 401.", name)
+	switch access := accessOf(now).String(); {
+	case now.IsAuthorized() && !old.IsAuthorized() && now.AuthorizationType == "CUSTOM":
+		report(CutOff, "route-internal", "", "now needs the internal token, so other callers get 401.")
+	case now.IsAuthorized() && now.AuthorizationType != old.AuthorizationType:
+		kind := now.AuthorizationType
+		report(CutOff, "route-authorization", kind, "now needs authorization by "+kind+", which its callers lack.")
 	case old.IsAuthorized() && !now.IsAuthorized():
-		c.add(Unprotected, "route-unauthorized", name, "%s is no longer authorized by the internal token.", name)
-	case was == nil || is == nil:
-	case !strings.EqualFold(was.IdentitySource, is.IdentitySource):
-		c.add(
-			CutOff,
-			"token-header",
-			is.IdentitySource,
-			"The authorizer reads %s instead of %s, so our services get 401.",
-			is.IdentitySource,
-			was.IdentitySource,
-		)
-	case programAt(c.before, was.AuthorizerURI) != programAt(c.after, is.AuthorizerURI):
-		c.add(Unprotected, "authorizer-swapped", name, "%s is authorized by a different program.", name)
-	}
-	if old.Integration.Type != now.Integration.Type {
-		c.add(
-			CutOff,
-			"route-rerouted",
-			name,
-			"%s is answered by %s instead of %s.",
-			name,
-			now.Integration.Type,
-			old.Integration.Type,
-		)
-	}
-	if old.Resource.ID != now.Resource.ID && old.Path == now.Path {
-		c.nameMoves(name, old.Resource, now.Resource)
-	}
-	sameDeployment := c.before.Stage != nil && c.after.Stage != nil &&
-		c.before.Stage.DeploymentID == c.after.Stage.DeploymentID
-	if sameDeployment && !reflect.DeepEqual(old.Resource.Properties, now.Resource.Properties) {
-		c.add(
-			Note,
-			"not-live",
-			"",
-			"Methods change, but the stage keeps its deployment, so callers see nothing until the next one.",
+		report(
+			Unprotected,
+			"route-unauthorized",
+			access,
+			"is no longer authorized by the internal token: it is "+access+".",
 		)
 	}
 }
 
-func programAt(door *assembly.FrontDoor, uri string) names.Program {
-	if function := door.FunctionAt(uri); function != nil {
-		return function.Resource.Program()
+func (c *comparison) checkAuthorizer(p pair) {
+	was, is := c.before.Authorizers[p.old.AuthorizerID], c.after.Authorizers[p.now.AuthorizerID]
+	if !p.old.IsAuthorized() || !p.now.IsAuthorized() {
+		return
+	}
+	if was == nil || is == nil {
+		if p.old.AuthorizerID != p.now.AuthorizerID {
+			message := "Another authorizer, from outside these stacks, guards " + theRoutes + "."
+			c.addFor(p, effect{Unknown, "authorizer-unknown", digest(p.now.AuthorizerID), message})
+		}
+		return
+	}
+	if !strings.EqualFold(was.IdentitySource, is.IdentitySource) {
+		const message = "The authorizer reads %s instead of %s, so our services get 401."
+		c.add(CutOff, "token-header", is.IdentitySource, message, is.IdentitySource, was.IdentitySource)
+	}
+	if to := destination(c.after, is.AuthorizerURI); to != destination(c.before, was.AuthorizerURI) {
+		message := "A different program, " + to + ", authorizes " + theRoutes + "."
+		c.addFor(p, effect{Unprotected, "authorizer-swapped", digest(to), message})
+	}
+}
+
+const theHandler = "the handler"
+
+// destination names what a URI leads to by what it is for, so that a function's new name changes nothing.
+func destination(door *assembly.FrontDoor, uri string) string {
+	function := door.FunctionAt(uri)
+	if function == nil || function.Resource.ARN() != assembly.InvokedARN(uri) {
+		return cmp.Or(assembly.InvokedARN(uri), uri, "the gateway itself")
+	}
+	program := function.Resource.Program()
+	switch name := function.Resource.PhysicalID(); {
+	case program.IsHandler() || name == door.Env.Names.Function(names.Custom): // the partner's has no label
+		return theHandler
+	case program != "":
+		return "the " + string(program) + " function"
+	default:
+		return "the function " + name
+	}
+}
+
+// checkDestination reports whether the same thing answers on both sides.
+func (c *comparison) checkDestination(p pair) (same bool) {
+	old, now := p.old.Integration, p.now.Integration
+	from, to := destination(c.before, old.URI), destination(c.after, now.URI)
+	switch {
+	case old.Type != now.Type:
+		message := fmt.Sprintf("%s instead of %s answers %s.", cmp.Or(now.Type, "Nothing"), old.Type, theRoutes)
+		c.addFor(p, effect{CutOff, "route-rerouted", cmp.Or(now.Type, "nothing") + ":" + digest(to), message})
+	case from == to:
+		return true
+	case p.now.Path == routing.DocsPath && from == theHandler && isOurProgram(c.after.FunctionAt(now.URI)):
+		c.add(
+			Note,
+			"route-rerouted",
+			p.name(),
+			"%s serves the published document, and no longer calls the handler.",
+			p.name(),
+		)
+	case isOurProgram(c.before.FunctionAt(old.URI)) || isOurProgram(c.after.FunctionAt(now.URI)):
+		message := fmt.Sprintf("Calls go to %s instead of %s: %s.", to, from, theRoutes)
+		c.addFor(p, effect{CutOff, "route-rerouted", digest(to), message})
+	default:
+		message := fmt.Sprintf("Calls go to %s instead of %s, and it may answer differently: %s.", to, from, theRoutes)
+		c.addFor(p, effect{Unknown, "route-rerouted", digest(to), message})
+	}
+	// Its other properties are still worth comparing unless it is another kind of integration.
+	return old.Type == now.Type
+}
+
+// checkWorks reports a route that newly cannot answer at all.
+func (c *comparison) checkWorks(p pair) {
+	fault := faultOf(c.after, p.now)
+	if fault == "" && c.lostItsFunction(p.now) {
+		fault = "its function is deleted"
+	}
+	if fault != "" && (p.old == nil || faultOf(c.before, p.old) == "") {
+		c.addFor(
+			pair{now: p.now},
+			effect{CutOff, "route-broken", digest(fault), "These answer 500, as " + fault + ": " + theRoutes + "."},
+		)
+	}
+}
+
+func (c *comparison) lostItsFunction(m *assembly.Method) bool {
+	was := c.before.FunctionAt(m.Integration.URI)
+	wasOurs := was != nil && was.Resource.ARN() == assembly.InvokedARN(m.Integration.URI)
+	return wasOurs && c.after.FunctionAt(m.Integration.URI) == nil
+}
+
+func faultOf(door *assembly.FrontDoor, m *assembly.Method) string {
+	switch m.Integration.Type {
+	case "MOCK":
+		return mockFault(door, m)
+	case "AWS_PROXY":
+		if !door.MayInvoke(m) {
+			return "the gateway may not invoke the function"
+		}
 	}
 	return ""
 }
 
-// A throttleChange is reported once, for all the routes that it happens to.
-type throttleChange struct {
-	was, is             limits.Throttle
-	wasStated, isStated bool
+func mockFault(door *assembly.FrontDoor, m *assembly.Method) string {
+	const toText = "CONVERT_TO_TEXT"
+	carriesBytes := door.API != nil && len(door.API.BinaryMediaTypes) > 0
+	if len(m.Integration.IntegrationResponses) == 0 {
+		return "the mock has no response"
+	}
+	for _, response := range m.Integration.IntegrationResponses {
+		if carriesBytes && (m.Integration.ContentHandling != toText || response.ContentHandling != toText) {
+			return "with binary media types a mock needs " + toText
+		}
+		if !isDeclared(m, response) {
+			return "the method does not declare the mock's status and headers"
+		}
+	}
+	return ""
 }
 
-func (c *comparison) checkThrottles() {
-	routes := map[throttleChange][]string{}
-	for _, now := range c.after.Methods {
-		change := throttleChange{}
-		change.is, change.isStated = now.Setting.Throttle()
-		old := c.beforeByShape[shape(now)]
-		if old != nil {
-			change.was, change.wasStated = old.Setting.Throttle()
-		}
-		switch {
-		case !change.isStated && (old == nil || change.wasStated):
-		case old == nil || isPreflight(now) || (change.was == change.is && change.wasStated == change.isStated):
+func isDeclared(m *assembly.Method, response assembly.Response) bool {
+	for _, declared := range m.MethodResponses {
+		if declared.StatusCode != response.StatusCode {
 			continue
 		}
-		routes[change] = append(routes[change], now.Name())
+		isMissing := func(header string) bool {
+			_, found := declared.ResponseParameters[header]
+			return !found
+		}
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(response.ResponseParameters)), isMissing)
 	}
-	for _, change := range slices.SortedFunc(maps.Keys(routes), func(a, b throttleChange) int { return strings.Compare(routes[a][0], routes[b][0]) }) {
-		c.reportThrottle(change, routes[change])
-	}
-}
-
-func (c *comparison) reportThrottle(change throttleChange, routes []string) {
-	list, subject := routes[0], routes[0]
-	if len(routes) > 1 {
-		list = strings.Join(routes, ", ")
-		subject = fmt.Sprintf("%d-routes-%.3x", len(routes), sha256.Sum256([]byte(list)))
-	}
-	was, baseline := change.was.String(), change.was
-	if !change.wasStated {
-		// Whether such a method takes the stage's limit is not known, so compare with what was meant.
-		was = "none of its own"
-		baseline, _ = c.before.Stage.Default().Throttle()
-	}
-	switch is := change.is; {
-	case !change.isStated:
-		c.add(
-			Unprotected,
-			"throttle-gone",
-			subject,
-			"No throttle is stated for %s, and an entry may not inherit the stage's.",
-			list,
-		)
-	case is.Rate == 0 || is.Burst == 0:
-		c.add(CutOff, "route-closed", subject, "Closed, with a throttle of 0 (it was %s): %s.", was, list)
-	default:
-		c.changedLimit(
-			is.Rate < baseline.Rate || is.Burst < baseline.Burst,
-			"throttle",
-			fmt.Sprintf("%s:%g-%d", subject, is.Rate, is.Burst),
-			"The method throttle goes from %s to %s on %s.",
-			was,
-			is,
-			list,
-		)
-	}
+	return false
 }

@@ -1,0 +1,5 @@
+package names
+
+// OperationsMetadata lists, on the stage in a template, each operation of the user's document on a line:
+// its verb, its path and the parameters that it requires, separated by spaces.
+const OperationsMetadata = "prices:operations"

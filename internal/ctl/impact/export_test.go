@@ -1,0 +1,3 @@
+package impact
+
+func HasSettingVerdict(name string) bool { return settingVerdicts[name] != nil }

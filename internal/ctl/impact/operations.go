@@ -1,0 +1,82 @@
+package impact
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"prices-api/config/routing"
+	"prices-api/internal/assembly"
+)
+
+var pathVariable = regexp.MustCompile(`\{[^}]*\}`)
+
+// operationShape leaves out the names of variables, and a slash at the end.
+func operationShape(name string) string {
+	return strings.TrimSuffix(pathVariable.ReplaceAllString(name, "{}"), "/")
+}
+
+func byOperationShape(operations map[string][]string) map[string][]string {
+	shapes := map[string][]string{}
+	for name, required := range operations {
+		shapes[operationShape(name)] = required
+	}
+	return shapes
+}
+
+// listsOperation reports whether a route's operation is still in the document, under a wider route.
+func (c *comparison) listsOperation(m *assembly.Method) bool {
+	operations, _ := c.after.Operations()
+	_, listed := byOperationShape(operations)[operationShape(m.Name())]
+	return listed
+}
+
+// checkOperations compares what the handler demands, which the gateway's methods do not show.
+func (c *comparison) checkOperations() {
+	before, wasListed := c.before.Operations()
+	after, isListed := c.after.Operations()
+	if !wasListed || !isListed {
+		return
+	}
+	had, has := byOperationShape(before), byOperationShape(after)
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		wasRequired, existed := had[operationShape(name)]
+		for _, parameter := range after[name] {
+			if existed && !slices.Contains(wasRequired, parameter) {
+				c.nowRequires(name, parameter)
+			}
+		}
+	}
+	oldRoutes, newRoutes, shapes := routerOf(c.before), routerOf(c.after), shapesOf(c.after)
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		verb, path, _ := strings.Cut(pathVariable.ReplaceAllString(name, anyValue), " ")
+		old, _ := oldRoutes.Match(verb, path)
+		now, _ := newRoutes.Match(verb, path)
+		// If its route went with it, that has been reported.
+		if _, stays := has[operationShape(name)]; !stays && old != nil && now != nil &&
+			isStillRouted(old, now, shapes) {
+			c.add(CutOff, "route-removed", name, "%s is removed.", name)
+		}
+	}
+}
+
+func isStillRouted(old, now *assembly.Method, shapes map[string]bool) bool {
+	return shapes[shape(old)] || routing.IsGreedy(now.Path)
+}
+
+func (c *comparison) nowRequires(operation, parameter string) {
+	message := operation + " now requires " + parameter + ", so calls without it fail."
+	c.addAbout([]string{operation}, CutOff, "parameter-required", operation+":"+parameter, message)
+}
+
+// requestParameters is the verdict on what a method declares. The cache's check covers the optional ones.
+func requestParameters(c *comparison, ch change) {
+	old, now := ch.route.old, ch.route.now
+	for _, parameter := range slices.Sorted(maps.Keys(now.RequestParameters)) {
+		if now.RequestParameters[parameter] && !old.RequestParameters[parameter] && !isPathParameter(parameter) {
+			c.nowRequires(now.Name(), strings.TrimPrefix(parameter, "method.request."))
+		}
+	}
+	checked(c, ch)
+}

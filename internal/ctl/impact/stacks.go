@@ -1,0 +1,87 @@
+package impact
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"prices-api/internal/assembly"
+)
+
+// FirstDeploy is the Kind of the finding that no stack exists yet.
+const FirstDeploy = "first-deploy"
+
+// firstDeploy cannot tell a new environment from one whose account, region or name has been changed.
+func (c *comparison) firstDeploy(before, after *assembly.Env) {
+	search := before.Search
+	if search == nil {
+		c.add(Note, FirstDeploy, "", "Nothing is deployed yet, so no caller is affected.")
+		return
+	}
+	advice := "If it runs in another account or region, or under another productName, that one keeps every key and caller."
+	if len(search.Namesakes) > 0 {
+		advice = "Every key and caller of " + strings.Join(
+			search.Namesakes,
+			" and ",
+		) + ", which is there, stays with it."
+	}
+	subject := search.Account + ":" + search.Region + ":" + after.Names.Product
+	c.add(Unknown, FirstDeploy, subject, "The account %s has no %s in %s, so this is a first deploy. %s",
+		search.Account, after.Names.GatewayStack(), search.Region, advice)
+}
+
+// checkMove reports whether the deploy would make new stacks beside the old ones.
+func (c *comparison) checkMove(before, after *assembly.Env) (moved bool) {
+	if len(before.Stacks) > 0 && before.Names.Product != after.Names.Product {
+		const message = "productName goes from %s to %s. That makes new stacks with a new URL, " +
+			"and every key stays on the old API."
+		c.add(CutOff, "product-renamed", after.Names.Product, message, before.Names.Product, after.Names.Product)
+		return true
+	}
+	for _, old := range before.Stacks {
+		now := after.Stack(old.Name)
+		if now == nil {
+			continue
+		}
+		otherAccount := now.Account != old.Account && now.Account != "" && old.Account != ""
+		if now.Region != old.Region || otherAccount {
+			moved = moved || old.Name == after.Names.GatewayStack()
+			const message = "%s moves from %s to %s. It starts empty there, with a new URL and no keys."
+			c.add(CutOff, "stack-moved", old.Name+":"+placeOf(now), message, old.Name, placeOf(old), placeOf(now))
+		}
+	}
+	return moved
+}
+
+func placeOf(stack *assembly.Stack) string {
+	return strings.TrimPrefix(stack.Account+"/"+stack.Region, "/")
+}
+
+func (c *comparison) checkProtection() {
+	for _, old := range c.before.Env.Stacks {
+		if now := c.after.Env.Stack(old.Name); now != nil && old.TerminationProtection && !now.TerminationProtection {
+			c.add(Unprotected, "termination-protection", old.Name, "%s loses its termination protection.", old.Name)
+		}
+	}
+}
+
+// checkExports goes by the imports that are deployed, since the exporting stack is updated first.
+func (c *comparison) checkExports() {
+	for _, old := range c.before.Env.Stacks {
+		now := c.after.Env.Stack(old.Name)
+		for _, name := range slices.Sorted(maps.Keys(old.Exports())) {
+			if now != nil && c.after.Env.Export(now, name) != c.before.Env.Export(old, name) {
+				c.checkImporters(name)
+			}
+		}
+	}
+}
+
+func (c *comparison) checkImporters(export string) {
+	for _, importer := range slices.Concat(c.before.Env.Stacks, c.after.Env.Stacks) {
+		if importer.Imports()[export] {
+			const message = "The export %s is dropped or changed while %s imports it, so the deploy fails."
+			c.add(BreaksDeploy, "export-dropped", export, message, export, importer.Name)
+		}
+	}
+}

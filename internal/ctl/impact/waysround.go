@@ -1,0 +1,167 @@
+package impact
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"prices-api/internal/assembly"
+)
+
+// A sideDoor is a type of resource that matters once it refers to a part of the front door.
+type sideDoor struct {
+	category Category
+	what     string
+}
+
+const roundTheLimits = "reaches %s without the keys, the token and the limits of the front door"
+
+var sideDoors = map[string]sideDoor{
+	"AWS::Lambda::Url":                         {Unprotected, roundTheLimits},
+	"AWS::ApiGateway::Method":                  {Unprotected, roundTheLimits},
+	"AWS::ApiGateway::RestApi":                 {Unprotected, roundTheLimits},
+	"AWS::ApiGatewayV2::Api":                   {Unprotected, roundTheLimits},
+	"AWS::ApiGatewayV2::Integration":           {Unprotected, roundTheLimits},
+	"AWS::AppSync::DataSource":                 {Unprotected, roundTheLimits},
+	"AWS::ElasticLoadBalancingV2::TargetGroup": {Unprotected, roundTheLimits},
+	"AWS::VpcLattice::TargetGroup":             {Unprotected, roundTheLimits},
+
+	"AWS::ApiGateway::Stage": {
+		Unprotected,
+		"serves %s on a second stage, without its firewall and throttles",
+	},
+	"AWS::ApiGateway::Deployment": {
+		Unprotected,
+		"serves %s on a second stage, without its firewall and throttles",
+	},
+	"AWS::WAFv2::LoggingConfiguration": {Unprotected, "logs the headers that %s sees, keys and tokens included"},
+
+	"AWS::ApiGatewayV2::ApiMapping": {
+		Unknown,
+		"serves %s on a host or path that the firewall's rules do not know",
+	},
+	"AWS::CloudFront::Distribution": {
+		Unknown,
+		"stands before %s, where it may cache keyed replies and hide addresses",
+	},
+	"AWS::SecretsManager::ResourcePolicy":   {Unknown, "decides who may read %s"},
+	"AWS::SecretsManager::RotationSchedule": {Unknown, "changes %s, which a deploy must do"},
+}
+
+// checkWaysRound looks at each new or changed resource that could let a caller skip the front door.
+func (c *comparison) checkWaysRound() {
+	parts := c.frontDoorParts()
+	hasOpenURL := false
+	for _, r := range c.after.Resources {
+		door, matters := sideDoors[r.Type]
+		if !matters || c.isTheFrontDoorItself(r) || c.isUnchanged(r) {
+			continue
+		}
+		properties := c.after.Resolved[r]
+		if part := partMentioned(parts, properties); part != "" {
+			hasOpenURL = hasOpenURL || r.Type == "AWS::Lambda::Url"
+			c.add(
+				door.category,
+				"way-round",
+				r.ID+":"+digest(properties),
+				"%s %s %s.",
+				r.Type,
+				r.ID,
+				fmt.Sprintf(door.what, part),
+			)
+		}
+	}
+	for _, p := range assembly.Sorted(c.after.Permissions) {
+		isForTheURL := hasOpenURL && p.Principal == "*"
+		if part := partMentioned(
+			parts,
+			p.FunctionName,
+		); part != "" && c.letsStrangersIn(p) && !isForTheURL &&
+			!c.isUnchanged(p.Resource) {
+			const message = "The permission %s lets %s invoke %s, and not only through this API."
+			c.add(
+				Unprotected,
+				"way-round",
+				p.Resource.ID+":"+digest(c.after.Resolved[p.Resource]),
+				message,
+				p.Resource.ID,
+				p.Principal,
+				part,
+			)
+		}
+	}
+}
+
+// isTheFrontDoorItself also passes a function URL that only the account's own roles may call.
+func (c *comparison) isTheFrontDoorItself(r *assembly.Resource) bool {
+	properties := c.after.Resolved[r]
+	switch r.Type {
+	case "AWS::Lambda::Url":
+		return properties["AuthType"] == "AWS_IAM"
+	case "AWS::ApiGateway::Method", "AWS::ApiGateway::RestApi":
+		return !c.after.IsOfAnotherAPI(r)
+	case "AWS::ApiGateway::Stage":
+		return c.after.Stage == nil || r == c.after.Stage.Resource
+	case "AWS::ApiGateway::Deployment":
+		return properties["StageName"] == nil
+	}
+	return false
+}
+
+func (c *comparison) letsStrangersIn(p *assembly.Permission) bool {
+	switch p.Principal {
+	case "*":
+		return p.SourceArn == "" && c.after.Resolved[p.Resource]["PrincipalOrgID"] == nil
+	case assembly.GatewayPrincipal:
+		return c.after.Stage == nil || !strings.Contains(p.SourceArn, ":"+c.after.Stage.RestAPIID+"/")
+	}
+	return c.own[p.Resource] && p.SourceArn == "" // any account could set off one of our programs
+}
+
+func (c *comparison) isUnchanged(now *assembly.Resource) bool {
+	old := c.before.Env.Counterpart(now)
+	return old != nil && reflect.DeepEqual(c.before.Resolved[old], c.after.Resolved[now])
+}
+
+// A part is something of ours, and the text by which a template refers to it.
+type part struct{ reference, name string }
+
+func (c *comparison) frontDoorParts() (parts []part) {
+	for _, function := range guardedFunctions(c.after) {
+		parts = append(parts, part{function.PhysicalID(), function.PhysicalID()})
+	}
+	for _, m := range c.after.Methods {
+		if outside := (part{assembly.InvokedARN(m.Integration.URI), theHandler}); outside.reference != "" &&
+			!slices.Contains(parts, outside) {
+			parts = append(parts, outside)
+		}
+	}
+	for _, r := range c.after.Resources {
+		switch r.Type {
+		case "AWS::Lambda::Alias", "AWS::Lambda::Version":
+			if function := partMentioned(parts, c.after.Resolved[r]["FunctionName"]); function != "" {
+				parts = append(parts, part{r.PhysicalID(), function})
+			}
+		case "AWS::ApiGateway::RestApi":
+			if c.own[r] {
+				parts = append(parts, part{r.PhysicalID(), "the API"})
+			}
+		case "AWS::ApiGateway::DomainName", "AWS::WAFv2::WebACL", "AWS::SecretsManager::Secret":
+			if c.own[r] {
+				parts = append(parts, part{r.PhysicalID(), r.PhysicalID()})
+			}
+		}
+	}
+	return parts
+}
+
+func partMentioned(parts []part, value any) string {
+	text := fmt.Sprint(value)
+	for _, p := range parts {
+		if mentions(text, p.reference) {
+			return p.name
+		}
+	}
+	return ""
+}
