@@ -25,7 +25,7 @@ var bannedImports = []struct {
 	{"github.com/aws/aws-sdk-go-v2/aws", `^prices-api/(config|stacks)`, "", "a synth needs no credentials"},
 	{"prices-api/internal/yamlfile", `^prices-api/(config/(names|limits|routing)|internal/lambda/)`, "",
 		"a function reads no config folder, and should start quickly"},
-	{"prices-api/internal/sandbox/discord", `^prices-api`, "sandbox",
+	{"prices-api/internal/sandbox/standin", `^prices-api`, "sandbox",
 		"anyone may be anyone on the stand-in, so no deployed binary may hold it"},
 	{"prices-api/internal/fixture", `^prices-api`, "sandboxtest", "it is for tests"},
 }

@@ -63,10 +63,12 @@ func TestRoutes(t *testing.T) {
 		"POST /v1/prices/batch":                   "key=true NONE 200/400 ttl=0 ",
 		"GET /internal/snapshot":                  "key=false CUSTOM 50/100 ttl=0 ",
 		"GET /health":                             "key=false NONE 10/20 ttl=0 ",
+		"GET /api-docs":                           "key=false NONE 10/20 ttl=0 ",
+		"GET /api-usage":                          "key=true NONE 200/400 ttl=0 ",
 		"GET /api-docs-json":                      "key=false NONE 10/20 ttl=0 ",
-		"GET /portal":                             "key=false NONE 10/20 ttl=0 ",
-		"GET /portal/{action}":                    "key=false NONE 10/20 ttl=0 ",
-		"POST /portal/{action}":                   "key=false NONE 10/20 ttl=0 ",
+		"GET /portal":                             "key=false NONE 10/400 ttl=0 ",
+		"GET /portal/{action}":                    "key=false NONE 10/400 ttl=0 ",
+		"POST /portal/{action}":                   "key=false NONE 10/400 ttl=0 ",
 	})
 	fixture.Equal(t, "health", s.method(t, "GET /health").Integration.Type, "MOCK")
 	fixture.Equal(

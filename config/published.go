@@ -8,6 +8,7 @@ func (e *Env) PublishedDocument() ([]byte, error) {
 		URL:      e.URL(),
 		Limits:   e.Limits(),
 		Refusals: e.Refusals(),
+		KeyHint:  e.KeyHint(),
 		Served:   e.published(),
 	})
 }

@@ -49,7 +49,7 @@ func (e *Env) Refusals() []limits.Refusal {
 		{
 			Code:         limits.CodeNotFound,
 			Status:       http.StatusNotFound,
-			Message:      "No such route. " + e.URL().Of(routing.DocsPath) + " lists them.",
+			Message:      "No such route. " + e.addressOf(routing.DocsPath) + " lists them.",
 			GatewayTypes: []string{"MISSING_AUTHENTICATION_TOKEN", "RESOURCE_NOT_FOUND"},
 		},
 		{
@@ -69,10 +69,18 @@ func (e *Env) Refusals() []limits.Refusal {
 	return refusals
 }
 
+// addressOf is right on every host: a domain is named in full, and the default URL is alone when there is none.
+func (e *Env) addressOf(path string) string {
+	if len(e.Settings.Domains) > 0 {
+		return names.DomainURL(e.Settings.Domains[0].Name).Of(path)
+	}
+	return e.URL().Of(path)
+}
+
 // KeyHint says where a caller gets a key.
 func (e *Env) KeyHint() string {
 	if e.HasPortal() {
-		return "Get one at " + e.URL().Of(routing.PortalPath)
+		return "Get one at " + e.addressOf(routing.PortalPath)
 	}
 	return "To get one, " + e.askOperator()
 }
@@ -80,7 +88,7 @@ func (e *Env) KeyHint() string {
 // quotaHint says where a caller with a spent quota goes. An address ends it, so no full stop sticks to one.
 func (e *Env) quotaHint() string {
 	if e.HasPortal() && e.Settings.Portal.SupportURL == "" {
-		return "For more, ask the operator of this API. Your usage is at " + e.URL().Of(routing.PortalPath)
+		return "For more, ask the operator of this API. Your usage is at " + e.addressOf(routing.PortalPath)
 	}
 	return "For more, " + e.askOperator()
 }

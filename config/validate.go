@@ -13,6 +13,7 @@ func (e *Env) validate(file *yamlfile.File) {
 	e.checkPlan(file)
 	e.checkAddressLimits(file)
 	e.checkTokenVersions(file)
+	e.checkPortal(file)
 	e.checkHandler(file)
 	e.checkProductName(file)
 	e.checkStackTags(file)

@@ -6,7 +6,6 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 
 	"prices-api/config"
-	"prices-api/config/names"
 	"prices-api/internal/lambdacode"
 )
 
@@ -24,8 +23,8 @@ func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundl
 	stack := newStack(app, env, env.Names.ComputeStack(), "Functions and data of the "+env.Names.Product+" API")
 	handler := addHandler(stack, env, code)
 	addAuthorizerFunction(stack, env, code)
-	addFunction(stack, env, code, function{id: "ApiDocs", program: names.APIDocs})
 	table := addCustomerTable(stack, env)
+	addAPIDocs(stack, env, code, table)
 	addPortal(stack, env, code, table)
 	upkeep := addUpkeep(stack, env, code, table)
 	addHeldAddresses(stack, env)

@@ -1,8 +1,6 @@
 package stacks
 
 import (
-	"encoding/json"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssecretsmanager"
@@ -10,6 +8,7 @@ import (
 
 	"prices-api/config"
 	"prices-api/config/names"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/lambdacode"
 )
 
@@ -27,14 +26,31 @@ func addPortal(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles, tab
 		addRole(stack, "Portal", portalRole(env))
 		return
 	}
-	settings, _ := json.Marshal(env.PortalSettings()) // validated numbers always encode
 	portal := addFunction(stack, env, code, function{
 		id:        "Portal",
 		program:   names.Portal,
-		variables: map[string]string{names.PortalSettingsVariable: string(settings)},
+		variables: map[string]string{names.PortalSettingsVariable: env.PortalSettings().Encode()},
 		roleName:  portalRole(env),
 	})
 	portal.AddToRolePolicy(readParameter(stack, env.Names.PlanIDParameter()))
-	portal.AddToRolePolicy(readSecrets(stack, env.Names.DiscordSecret(), env.Names.SessionSecret()))
+	portal.AddToRolePolicy(readSecrets(stack, append(addSignInSecrets(stack, env), env.Names.SessionSecret())...))
 	grantPortalItsCustomers(stack, env, portal, table)
+}
+
+// addSignInSecrets returns the name of each listed provider's secret. Discord's is always there. The others go
+// with their provider: if they were retained, listing it again would collide with the name.
+func addSignInSecrets(stack awscdk.Stack, env *config.Env) (secrets []string) {
+	ids := map[settings.Provider]string{settings.GitHub: "GitHubCredentials", settings.OIDC: "OidcCredentials"}
+	for _, provider := range env.Settings.Portal.SignIn {
+		name := env.Names.SignInSecret(string(provider))
+		if provider != settings.Discord {
+			awssecretsmanager.NewCfnSecret(
+				stack,
+				jsii.String(ids[provider]),
+				&awssecretsmanager.CfnSecretProps{Name: &name},
+			)
+		}
+		secrets = append(secrets, name)
+	}
+	return secrets
 }

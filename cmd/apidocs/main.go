@@ -1,17 +1,25 @@
-// The Lambda function that serves the published OpenAPI document.
+// The Lambda function behind the published OpenAPI document, the reference and /api-usage.
 package main
 
 import (
+	"context"
 	"log"
+	"log/slog"
 	"os"
+	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/config"
 
 	"prices-api/internal/lambda/apidocs"
 )
 
 func main() {
-	docs, err := apidocs.Open(os.Getenv("LAMBDA_TASK_ROOT"))
+	cfg, err := config.LoadDefaultConfig(context.Background())
+	if err != nil {
+		log.Fatal(err)
+	}
+	docs, err := apidocs.New(cfg, os.Getenv, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"prices-api/internal/lambda/portal"
+	"prices-api/internal/lambda/portal/signin"
 )
 
 func main() {
@@ -19,7 +20,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	p, err := portal.New(cfg, os.Getenv, portal.DiscordURL, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now)
+	p, err := portal.New(cfg, os.Getenv, signin.RealHosts, slog.New(slog.NewJSONHandler(os.Stdout, nil)), time.Now)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -28,6 +28,7 @@ type Gateway struct {
 	URL      names.URL
 	Limits   limits.Published
 	Refusals []limits.Refusal
+	KeyHint  string
 	// Served lists what callers are told of. Whatever only other operations use is left out.
 	Served []Served
 }
@@ -61,7 +62,7 @@ func (d *Document) Publish(gateway Gateway) ([]byte, error) {
 		"type":        "apiKey",
 		"in":          "header",
 		"name":        names.KeyHeader,
-		"description": "Get one at " + routing.PortalPath + ".",
+		"description": gateway.KeyHint,
 	}
 	doc["x-limits"] = gateway.Limits
 	return json.Marshal(doc)

@@ -1,12 +1,18 @@
 package routing
 
-import "net/http"
+import (
+	"net/http"
+
+	"prices-api/config/limits"
+)
 
 // Paths that we serve ourselves, whatever the handler is.
 const (
-	HealthPath = "/health"
-	DocsPath   = "/api-docs-json"
-	PortalPath = "/portal"
+	HealthPath    = "/health"
+	DocsPath      = "/api-docs-json"
+	PortalPath    = "/portal"
+	UsagePath     = "/api-usage"
+	ReferencePath = "/api-docs"
 )
 
 // Backend is what answers a route.
@@ -21,16 +27,26 @@ const (
 	ToPreflight
 )
 
-// Own lists the routes that we serve ourselves.
+// portalThrottle has a burst above all that one address may send in a minute by default, and twice its rate,
+// so that none can starve the rest. The function itself spares AWS's control plane.
+var portalThrottle = limits.Throttle{Rate: 10, Burst: 400}
+
+// Own lists the routes that we serve ourselves. Of the optional ones, the earlier has first claim on the room.
 var Own = []Route{
 	{Verb: http.MethodGet, Path: HealthPath, Backend: ToHealth},
 	{Verb: http.MethodGet, Path: DocsPath, Backend: ToDocs},
-	{Verb: http.MethodGet, Path: PortalPath, Backend: ToPortal},
-	{Verb: http.MethodGet, Path: PortalPath + "/{action}", Backend: ToPortal},
-	{Verb: http.MethodPost, Path: PortalPath + "/{action}", Backend: ToPortal},
+	{Verb: http.MethodGet, Path: PortalPath, Backend: ToPortal, Throttle: portalThrottle},
+	{Verb: http.MethodGet, Path: PortalPath + "/{action}", Backend: ToPortal, Throttle: portalThrottle},
+	{Verb: http.MethodPost, Path: PortalPath + "/{action}", Backend: ToPortal, Throttle: portalThrottle},
+	{Verb: http.MethodGet, Path: UsagePath, Backend: ToDocs, Access: Keyed, Optional: true},
+	{Verb: http.MethodGet, Path: ReferencePath, Backend: ToDocs, Optional: true},
 }
 
-// IsPublished reports whether callers are told of the route.
+// IsPublished reports whether callers are told of the route. Our pages are for people, so they are not.
 func (r Route) IsPublished() bool {
-	return r.Access != Internal && r.Backend != ToPortal && r.Backend != ToPreflight
+	isPage := r.Backend == ToPortal || (r.Backend == ToDocs && r.Path == ReferencePath)
+	return r.Access != Internal && r.Backend != ToPreflight && !isPage
 }
+
+// HasPreflight reports whether a browser may call the route from another site.
+func (r Route) HasPreflight() bool { return r.IsPublished() }

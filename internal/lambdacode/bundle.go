@@ -3,6 +3,7 @@ package lambdacode
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"prices-api/config"
 	"prices-api/config/names"
+	"prices-api/internal/lambda/settings"
 )
 
 func (b *Build) bundle(env *config.Env, program names.Program, binaries string) (Bundle, error) {
@@ -19,18 +21,38 @@ func (b *Build) bundle(env *config.Env, program names.Program, binaries string) 
 	switch program {
 	case names.Custom, names.Sample:
 		return b.bundleHandler(env, folder, binaries)
-	case names.APIDocs:
-		document, err := env.PublishedDocument()
+	case names.APIDocs, names.Portal:
+		files, err := pageFiles(env, program)
 		if err != nil {
 			return Bundle{}, err
 		}
-		return pack(folder, binary, document)
+		return pack(folder, binary, files...)
 	}
-	return pack(folder, binary, nil)
+	return pack(folder, binary)
 }
 
-// pack makes a bundle of a binary and, if there is one, the published document.
-func pack(folder, binary string, document []byte) (Bundle, error) {
+// A file is packed beside a binary.
+type file struct {
+	name     string
+	contents []byte
+}
+
+// pageFiles returns what a function that serves pages needs to know of the OpenAPI document.
+func pageFiles(env *config.Env, program names.Program) ([]file, error) {
+	document, err := env.PublishedDocument()
+	if err != nil {
+		return nil, err
+	}
+	site, err := json.Marshal(env.Site(document))
+	files := []file{{settings.SiteFile, site}}
+	if program == names.APIDocs {
+		files = append(files, file{names.PublishedFile, document})
+	}
+	return files, err
+}
+
+// pack makes a bundle of a binary and any other files.
+func pack(folder, binary string, files ...file) (Bundle, error) {
 	code, err := os.Open(binary)
 	if err != nil {
 		return Bundle{}, err
@@ -41,21 +63,19 @@ func pack(folder, binary string, document []byte) (Bundle, error) {
 		os.Mkdir(folder, 0o755),
 		install(filepath.Join(folder, names.Bootstrap), io.TeeReader(code, hash)),
 	)
-	if document != nil {
-		err = errors.Join(
-			err,
-			install(filepath.Join(folder, names.PublishedFile), io.TeeReader(bytes.NewReader(document), hash)),
-		)
+	for _, f := range files {
+		contents := io.TeeReader(bytes.NewReader(f.contents), hash)
+		err = errors.Join(err, install(filepath.Join(folder, f.name), contents))
 	}
 	return Bundle{Path: folder, Hash: fmt.Sprintf("%x", hash.Sum(nil))}, err
 }
 
 // install sets the mode outright: Lambda runs as another user, so a strict umask would lock it out.
 func install(path string, contents io.Reader) error {
-	file, err := os.Create(path)
+	created, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, contents)
-	return errors.Join(err, file.Chmod(0o755), file.Close())
+	_, err = io.Copy(created, contents)
+	return errors.Join(err, created.Chmod(0o755), created.Close())
 }

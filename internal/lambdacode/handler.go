@@ -13,7 +13,7 @@ import (
 func (b *Build) bundleHandler(env *config.Env, folder, binaries string) (Bundle, error) {
 	handler := env.Settings.Handler
 	if !needsOwnBuild(env, env.HandlerProgram()) {
-		return pack(folder, filepath.Join(binaries, string(names.Sample)), nil)
+		return pack(folder, filepath.Join(binaries, string(names.Sample)))
 	}
 	if env.HandlerProgram() == names.Sample {
 		return b.bundleGoPackage(names.Sample.Package(), handler.Architecture, folder, binaries)
@@ -33,7 +33,7 @@ func (b *Build) bundleGoPackage(dir, architecture, folder, binaries string) (Bun
 	if err := b.goBuild(dir, architecture, binary, "."); err != nil {
 		return Bundle{}, err
 	}
-	return pack(folder, binary, nil)
+	return pack(folder, binary)
 }
 
 // prebuilt uses the user's code where it is, unless its bootstrap has lost the executable bit,

@@ -15,45 +15,79 @@ import (
 
 // Welcome prints what a newcomer needs. The key and token exist only in this process.
 func (s *Sandbox) Welcome(w io.Writer) {
-	keyed := s.example(func(m *assembly.Method) bool { return m.APIKeyRequired })
-	third := "curl -i " + s.Access.URL + routing.DocsPath
-	if internal := s.example((*assembly.Method).IsAuthorized); internal != "" {
-		third = fmt.Sprintf("curl -i -H '%s: %s' %s", names.TokenHeader, s.Access.InternalToken, internal)
+	row := func(label, value string) { fmt.Fprintf(w, "  %-14s  %s\n", label, value) }
+	base, hostFlag := s.entrance()
+
+	fmt.Fprintf(w, "The %s front door is running. Ctrl-C stops it.\n\n", s.Door.Env.Name)
+	row("URL", base)
+	row("API key", s.Access.APIKey)
+	row("Internal token", s.Access.InternalToken)
+	if s.servesItself(routing.PortalPath, names.Portal) {
+		row("Portal", base+routing.PortalPath)
 	}
-	keyed = cmp.Or(keyed, s.Access.URL+routing.HealthPath)
-	fmt.Fprintf(w, `The %[1]s front door is running. Ctrl-C stops it.
+	if s.servesItself(routing.ReferencePath, names.APIDocs) {
+		row("Reference", base+routing.ReferencePath)
+	}
+	if hostFlag != "" {
+		fmt.Fprintf(w, "\nThe default URL is off, so every request needs %s\n", hostFlag)
+	}
 
-  URL             %[2]s
-  API key         %[3]s
-  Internal token  %[4]s
-  Portal          %[2]s%[5]s
-
+	keyed := cmp.Or(s.example(isKeyed), routing.HealthPath)
+	keyedCall := fmt.Sprintf("%s-H '%s: %s' %s", hostFlag, names.KeyHeader, s.Access.APIKey, base+keyed)
+	otherCall := hostFlag + base + routing.DocsPath
+	if internal := s.example((*assembly.Method).IsAuthorized); internal != "" {
+		otherCall = fmt.Sprintf("%s-H '%s: %s' %s", hostFlag, names.TokenHeader, s.Access.InternalToken, base+internal)
+	}
+	fmt.Fprintf(w, `
 Try a keyed call, enough of them to be limited, and another route:
 
-  curl -i -H '%[6]s: %[3]s' %[7]s
-  for i in $(seq 10); do curl -so /dev/null -w '%%{http_code} ' -H '%[6]s: %[3]s' %[7]s; done
-  %[8]s
+  curl -i %[1]s
+  for i in $(seq 10); do curl -so /dev/null -w '%%{http_code} ' %[1]s; done
+  curl -i %[2]s
 
 For pricesctl or the aws CLI:
 
-  export AWS_ENDPOINT_URL=%[9]s AWS_REGION=%[10]s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox
+  export AWS_ENDPOINT_URL=%[3]s AWS_REGION=%[4]s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox
 
-`, s.Door.Env.Name, s.Access.URL, s.Access.APIKey, s.Access.InternalToken, routing.PortalPath, names.KeyHeader, keyed, third, s.Access.AWSEndpoint, s.Door.Stage.Resource.Stack.Region)
+`, keyedCall, otherCall, s.Access.AWSEndpoint, s.Door.Stage.Resource.Stack.Region)
 }
 
 // PrintJSON prints Access on one line.
 func (s *Sandbox) PrintJSON(w io.Writer) error { return json.NewEncoder(w).Encode(s.Access) }
 
-// example returns the URL of a wanted GET route, preferring one with no variable to fill in.
-func (s *Sandbox) example(wanted func(*assembly.Method) bool) (url string) {
+// entrance returns a URL that answers, and what curl needs beside it when only a domain does.
+func (s *Sandbox) entrance() (base, hostFlag string) {
+	urls := s.Door.URLs()
+	if s.Door.HasDefaultURL() || len(urls) == 0 {
+		return s.Access.URL, ""
+	}
+	domain := strings.TrimPrefix(urls[0].Origin, "https://")
+	return strings.TrimSuffix(s.Access.URL, s.Door.URL().Base), fmt.Sprintf("-H 'Host: %s' ", domain)
+}
+
+// servesItself reports whether one of our programs answers a path.
+func (s *Sandbox) servesItself(path string, program names.Program) bool {
+	for _, m := range s.Door.Methods {
+		if m.Path == path && strings.Contains(m.Integration.URI, ":"+s.Door.Env.Names.Function(program)+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// isKeyed passes over /api-usage, since a newcomer wants to see the API itself.
+func isKeyed(m *assembly.Method) bool { return m.APIKeyRequired && m.Path != routing.UsagePath }
+
+// example returns the path of a wanted GET route, preferring one with no variable to fill in.
+func (s *Sandbox) example(wanted func(*assembly.Method) bool) (path string) {
 	for _, m := range s.Door.Methods {
 		if m.HTTPMethod != http.MethodGet || !wanted(m) {
 			continue
 		}
 		if !strings.Contains(m.Path, "{") {
-			return s.Access.URL + m.Path
+			return m.Path
 		}
-		url = cmp.Or(url, s.Access.URL+routing.FillVariables(m.Path))
+		path = cmp.Or(path, routing.FillVariables(m.Path))
 	}
-	return url
+	return path
 }

@@ -1,36 +1,74 @@
-// Package apidocs serves the OpenAPI document that synth put in the function's package.
+// Package apidocs tells callers about the API: its OpenAPI document, the interactive reference, and their usage.
 package apidocs
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
 	"net/http"
-	"os"
-	"path/filepath"
+	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
+	"prices-api/config/routing"
+	"prices-api/internal/customers/ledger"
+	"prices-api/internal/lambda/settings"
+	"prices-api/internal/lambda/site"
+	"prices-api/internal/table"
 )
 
-// Docs is one deploy's document.
-type Docs struct{ body string }
+type (
+	request  = events.APIGatewayProxyRequest
+	response = events.APIGatewayProxyResponse
+)
 
-// Open reads the document from the folder that the function was unpacked in.
-func Open(taskRoot string) (Docs, error) {
-	body, err := os.ReadFile(filepath.Join(taskRoot, names.PublishedFile))
-	return Docs{string(body)}, err
+// Docs is one instance of the function.
+type Docs struct {
+	about    settings.Site
+	document *document
+	ledger   ledger.Ledger
+	log      *slog.Logger
+	now      func() time.Time
 }
 
-// Handle answers one request.
-func (d Docs) Handle(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error) {
-	return events.APIGatewayProxyResponse{
-		StatusCode: http.StatusOK,
+// New reads its settings through getenv, and what synth put in the function's package.
+func New(cfg aws.Config, getenv func(string) string, log *slog.Logger, now func() time.Time) (*Docs, error) {
+	var env names.Env
+	if err := json.Unmarshal([]byte(getenv(settings.APIDocsVariable)), &env); err != nil {
+		return nil, fmt.Errorf("%s: %w", settings.APIDocsVariable, err)
+	}
+	about, err := site.Open(getenv)
+	if err != nil {
+		return nil, err
+	}
+	document, err := openDocument(getenv(settings.TaskRootVariable))
+	return &Docs{about: about, document: document, ledger: ledger.New(table.New(cfg, env)), log: log, now: now}, err
+}
+
+// Handle answers one request. It goes by the route that the gateway matched, whose credential was checked.
+func (d *Docs) Handle(ctx context.Context, event request) (response, error) {
+	switch event.Resource {
+	case routing.UsagePath:
+		return d.usage(ctx, event.RequestContext.Identity.APIKeyID)
+	case routing.ReferencePath:
+		return d.reference(event)
+	}
+	body, err := d.document.at(site.URLOf(event))
+	return jsonReply(http.StatusOK, "no-cache", body), err // or browsers would keep old limits after a deploy
+}
+
+func jsonReply(status int, caching, body string) response {
+	return response{
+		StatusCode: status,
 		Headers: map[string]string{
 			"Content-Type":             "application/json",
-			"Cache-Control":            "no-cache", // or browsers would keep old limits after a deploy
+			"Cache-Control":            caching,
 			limits.AllowAnyOrigin.Name: limits.AllowAnyOrigin.Value,
 		},
-		Body: d.body,
-	}, nil
+		Body: body,
+	}
 }

@@ -1,130 +1,358 @@
 package portal_test
 
 import (
-	"context"
-	"os"
+	"fmt"
 	"os/exec"
-	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
+	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/sandboxtest"
 )
 
-type browser struct {
-	t   *testing.T
-	ctx context.Context
-}
-
-func openBrowser(t *testing.T) browser {
-	options := append(
-		chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(fixture.Tool(t, "chromium", "chromium-browser", "google-chrome")),
-		chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("disable-quic", true),
-		chromedp.Flag(
-			"host-resolver-rules",
-			"MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		),
-		chromedp.WSURLReadTimeout(time.Minute),
-	)
-	if os.Geteuid() == 0 {
-		options = append(options, chromedp.NoSandbox) // Chromium does not start as root otherwise
-	}
-	ctx, timeOut := context.WithTimeout(context.Background(), 3*time.Minute)
-	ctx, release := chromedp.NewExecAllocator(ctx, options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { closeTab(); release(); timeOut() })
-	return browser{t, ctx}
-}
-
-func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	fixture.Must(b.t, chromedp.Do(b.ctx, actions...))
-}
-
-// press uses the keyboard alone, and waits for what should come next.
-func (b browser) press(control, next chromedp.CSS) {
-	b.t.Helper()
-	b.do(chromedp.Focus(control), chromedp.KeyEvent(kb.Enter), chromedp.WaitVisible(next))
-}
-
-func (b browser) evaluate(expression string) string {
-	b.t.Helper()
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-	fixture.Must(b.t, err)
-	return result
-}
-
-// look checks a page on a desktop and on a phone in dark mode, and saves both if SCREENSHOTS names a folder.
-func (b browser) look(name string) {
-	for _, screen := range []struct {
-		width              int64
-		scheme, background string
-	}{{360, "dark", "rgb(18, 20, 27)"}, {760, "light", "rgb(245, 246, 250)"}} {
-		b.do(chromedp.EmulateViewport(screen.width, 600))
-		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
-		})
-		fixture.Must(b.t, err)
-		fixture.Equal(b.t, name+": the style applies, and nothing scrolls sideways", b.evaluate(
-			"[getComputedStyle(document.body).backgroundColor, document.documentElement.scrollWidth <= innerWidth]",
-		), screen.background+",true")
-		if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-			fixture.Must(b.t, err)
-			fixture.Write(b.t, filepath.Join(dir, name+"-"+screen.scheme+".png"), string(picture))
+// TestInChromium plays each story on each screen. One browser and one sandbox serve them all.
+func TestInChromium(t *testing.T) {
+	tab, shared := startChromium(t), start(t)
+	for _, story := range []struct {
+		name string
+		play func(browser)
+	}{
+		{"the front page", frontPage},
+		{"a call through the reference", callThroughTheReference},
+		{"each provider", eachProvider},
+		{"the curl line", curlLine},
+		{"Back after Show key and Sign out", backAfterSignOut},
+		{"a flood of forms", floodOfForms},
+		{"a double click", doubleClick},
+		{"an older tab", olderTab},
+		{"a failed replacement", failedReplacement},
+		{"suspend, resume and revoke", oneState},
+		{"a paying customer", payingCustomer},
+		{"failed sign-ins", failedSignIns},
+		{"a month of usage", monthOfUsage},
+	} {
+		for _, size := range screens {
+			t.Run(story.name+" on a "+size.name, func(t *testing.T) { story.play(newBrowser(t, shared, tab, size)) })
 		}
 	}
 }
 
-func TestFromSignInToAWorkingKeyToA429InABrowser(t *testing.T) {
-	b, s := openBrowser(t), sandboxtest.Start(t, fixture.Assembly(t))
-	s.StopMidMonth()
-	b.do(chromedp.Navigate(s.Access.URL + "/portal"))
-	b.look("signed-out")
-	b.press("#login", "#authorize")
-	b.press("#authorize", "#reveal")
-	b.press("#reveal", "#key")
-	key := b.evaluate(`document.querySelector("#key").textContent`)
+func frontPage(b browser) {
+	b.open("/portal")
+	fixture.Equal(b.t, "title", b.text("h1"), "Prices API")
+	fixture.Equal(b.t, "description", b.text("#description"), "Current and past prices of assets.")
+	fixture.Contains(b.t, b.text(".limits"), "100 requests a month", "1 request a second", "5 requests at once")
+	fixture.Contains(b.t, b.text(".routes"), "GET /v1/assets List assets", "POST /v1/prices/batch", markup)
+	fixture.Lacks(b.t, b.text(".routes"), "/internal", "/portal", "/health")
+	fixture.Equal(b.t, "invite", b.evaluate(element(".gate a")+".href"), inviteURL)
+	b.look("front")
 
-	fixture.Tool(t, "curl")
-	output, err := exec.CommandContext(t.Context(), "sh", "-c", b.evaluate(`document.querySelector("#curl").textContent`)).
-		Output()
-	fixture.Must(t, err)
-	fixture.Contains(t, string(output), `"price_usd"`)
-	fixture.Equal(t, "more calls", s.Repeat(5, "GET /v1/assets", sandboxtest.Key(key)), "4×200, 1×429 rate_limited")
+	b.press(".more summary")
+	b.until(element(".more") + ".open")
+	fixture.Equal(b.t, "the rest of the description", b.text(".more p"), markup)
+	fixture.Equal(b.t, "images", b.evaluate("document.images.length"), "0")
+}
 
-	// The script is allowed by its hash, and marks the key whether or not the clipboard is.
-	b.press("#copy", "#key")
-	fixture.Equal(t, "copied", b.evaluate("getSelection()"), key)
+func callThroughTheReference(b browser) {
+	customer := b.signIn()
+	b.follow("#logout")
+	b.follow(`.routes a[href$="price"]`)
+	b.until(element(".opblock.is-open .execute"))
+	fixture.Contains(b.t, b.text(".opblock.is-open"), "An asset's current price")
+
+	b.press(".btn.authorize")
+	b.until(element(".modal-ux input"))
+	b.typeInto(".modal-ux input", b.site.onlyKeyOf(customer).Value)
+	b.look("reference-key")
+	b.press(".modal-ux .authorize")
+	b.press(".modal-ux .btn-done")
+	b.until("!" + element(".modal-ux"))
+	b.press(".execute")
+	b.until(element(".live-responses-table"))
+	fixture.Contains(b.t, b.text(".live-responses-table"), "200", `"price_usd"`)
+	b.look("reference")
+	fixture.Equal(b.t, "what is stored", b.evaluate("localStorage.length + sessionStorage.length"), "0")
+
+	b.open("/api-docs?url=/production/health&configUrl=/production/health")
+	b.press(".about summary")
+	b.until(element(".about") + ".open")
+	fixture.Contains(b.t, b.text("#reference"), "Current and past prices", "/api-usage")
+	fixture.Equal(b.t, "handlers that the description brought", b.evaluate(element("#reference [onerror]")), "null")
+	fetched := `performance.getEntriesByType("resource").filter(r => r.initiatorType == "fetch").map(r => r.name)`
+	fixture.Equal(b.t, "what it fetched", b.evaluate(fetched), b.site.Access.URL+"/api-docs-json")
+}
+
+func eachProvider(b browser) {
+	for _, provider := range providers {
+		b.open("/portal")
+		b.follow(fmt.Sprintf("[data-provider=%s]", provider))
+		b.follow("#authorize")
+		customer := b.text("#customer")
+		fixture.Contains(b.t, customer, string(provider)+"-")
+		b.follow("#reveal")
+		fixture.Equal(b.t, "key", b.text("#key"), b.site.onlyKeyOf(customer).Value)
+		b.follow("#logout")
+	}
+}
+
+func curlLine(b browser) {
+	fixture.Tool(b.t, "curl")
+	paste := func(prelude string) string {
+		line := prelude + b.evaluate(element("#curl")+".textContent")
+		output, _ := exec.CommandContext(b.t.Context(), "sh", "-c", line).CombinedOutput() // the output says
+		return string(output)
+	}
+	key := b.site.onlyKeyOf(b.signIn()).Value
+	b.look("new-key")
+	fixture.Contains(b.t, paste("unset API_KEY; "), "set it to your key")
+	fixture.Contains(b.t, paste("API_KEY="+key+"; "), `"price_usd"`)
+	b.follow("#reveal")
+	fixture.Contains(b.t, paste(""), `"price_usd"`)
+
+	b.press("#copy")
+	b.until(element("#copy") + `.textContent != "Copy"`)
+	b.runTimers()
+	fixture.Equal(b.t, "the button, a moment later", b.text("#copy"), "Copy")
 	b.look("revealed")
+}
 
-	for _, calls := range []int{900, 2400, 1500, 4100, 2000} {
-		s.Clock.Advance(24 * time.Hour)
-		for range calls {
-			s.Clock.Advance(time.Second)
-			s.Call("GET /v1/assets", sandboxtest.Key(key))
+func backAfterSignOut(b browser) {
+	b.signIn()
+	b.follow("#reveal")
+	key := b.text("#key")
+	b.follow(`nav a[href$="/api-docs"]`)
+	b.back()
+	fixture.Equal(b.t, "Back after Show key", b.text("h1"), "Your API key")
+	fixture.Lacks(b.t, b.text("body"), key)
+	b.open("/api-docs")
+	stolen := b.evaluate(`fetch("portal/reveal", {method: "POST"}).then(reply => reply.text())`)
+	fixture.Contains(b.t, stolen, "Show key")
+	fixture.Lacks(b.t, stolen, key)
+
+	b.open("/portal?first")
+	b.follow("#reveal")
+	replayCookies := b.keepCookies()
+	b.follow("#logout")
+	b.open("/api-docs")
+	for range 2 {
+		b.back()
+		fixture.Equal(b.t, "Back after Sign out", b.text("h1"), "Prices API")
+	}
+	replayCookies()
+	b.open("/portal?replayed")
+	fixture.Equal(b.t, "with the old cookie", b.text("h1"), "Prices API")
+}
+
+func floodOfForms(b browser) {
+	flooder := b.site.visitor()
+	flooder.signInWith("name=flooder on a " + b.screen.name)
+	b.signIn()
+	calls := b.site.Record()
+	for range 60 {
+		b.site.Clock.Advance(time.Second / 4)
+		flooder.post("/reveal", "")
+	}
+	asked := 0
+	for _, call := range calls() {
+		if call.Operation == "GetApiKey" {
+			asked++
 		}
 	}
-	b.do(chromedp.Navigate(s.Access.URL + "/portal"))
-	b.press("#login", "#authorize")
-	b.press("#authorize", "#spent")
-	fixture.Equal(
-		t,
-		"usage",
-		b.evaluate(`[document.querySelector("#spent").textContent, document.querySelectorAll("rect").length]`),
-		"10,905,6",
-	)
-	b.look("dashboard")
+	fixture.Equal(b.t, fmt.Sprint(asked, " calls to the control plane are few"), asked <= 22, true)
+	fixture.Equal(b.t, "the flooder", summary(flooder.post("/reveal", "")), "429 That was too many in a row")
 
-	b.press("summary", "#replace")
-	b.press("#replace", "[role=status]")
-	fixture.Equal(t, "the leaked key", s.Call("GET /v1/assets", sandboxtest.Key(key)).Status, 403)
+	b.site.Clock.Advance(time.Second / 4)
+	b.follow("#reveal")
+	b.until(element("#key"))
+	b.follow("#logout")
+	fixture.Equal(b.t, "after Sign out", b.text("h1"), "Prices API")
+}
+
+// clickTwice submits a form again while the function is still at work on the first, which the browser then drops.
+func (b browser) clickTwice(selector string) {
+	b.site.failing("CreateApiKey", faults.Fault{Delay: 300 * time.Millisecond})
+	b.leave(b.run(fmt.Sprintf("%[1]s.click(), setTimeout(() => %[1]s.click(), 100)", element(selector))))
+	b.site.Faults.Set(nil)
+}
+
+func doubleClick(b browser) {
+	customer := b.signIn()
+	old := b.site.onlyKeyOf(customer)
+	b.clickTwice("#replace")
+	fixture.Contains(b.t, b.text("#notice"), "Your key is ready")
+	fixture.Contains(b.t, b.evaluate(element(".leak")+".textContent"), "left this month: 2")
+	fixture.Equal(b.t, "calls with the old key", b.site.spend(old, 1), 0)
+	b.look("replaced")
+	b.runTimers()
+	fixture.Lacks(b.t, b.text("main"), "Your key is ready")
+
+	b.site.pricesctl("key revoke " + b.site.onlyKeyOf(customer).ID)
+	b.reload()
+	b.clickTwice("#get")
+	fixture.Contains(b.t, b.text("#notice"), "Your key is ready")
+	fixture.Equal(b.t, "calls with the new key", b.site.spend(b.site.onlyKeyOf(customer), 1), 1)
+	b.reload()
+	fixture.Lacks(b.t, b.text("main"), "Your key is ready")
+}
+
+// keepForm returns a way to press Replace later, as if this page had stayed open in another tab.
+func (b browser) keepForm() (press func()) {
+	form := b.evaluate(element("#replace") + ".form.outerHTML")
+	return func() {
+		b.evaluate(fmt.Sprintf("%s.innerHTML = %q", element("main"), form))
+		b.follow("#replace")
+	}
+}
+
+func olderTab(b browser) {
+	first := b.signIn()
+	pressInOlderTab := b.keepForm()
+	b.reload()
+	b.press(".leak summary")
+	b.follow("#replace")
+	current, pressInPreviousUsersTab := b.site.onlyKeyOf(first), b.keepForm()
+
+	pressInOlderTab()
+	fixture.Contains(b.t, b.text("#notice"), "Nothing was changed")
+	b.look("unchanged")
+
+	second := b.signInAs("after " + b.t.Name())
+	theirs := b.site.onlyKeyOf(second)
+	pressInPreviousUsersTab()
+	fixture.Contains(b.t, b.text("#notice"), "Nothing was changed")
+	fixture.Equal(b.t, "the first's key", b.site.onlyKeyOf(first).ID, current.ID)
+	fixture.Equal(b.t, "the second's key", b.site.onlyKeyOf(second).ID, theirs.ID)
+}
+
+func failedReplacement(b browser) {
+	old := b.site.onlyKeyOf(b.signIn())
+	b.site.failing("CreateApiKey", denial)
+	b.press(".leak summary")
+	b.follow("#replace")
+	fixture.Contains(b.t, b.text("main"), "was not replaced, and it still works", "Ask the operator")
+	fixture.Equal(b.t, "calls with the old key", b.site.spend(old, 1), 1)
+	b.look("failed-replacement")
+
+	b.site.Faults.Set(func(call faults.Call) faults.Fault {
+		if call.Operation == "UpdateApiKey" && !strings.Contains(call.Path, old.ID) {
+			return denial
+		}
+		return faults.Fault{}
+	})
+	b.reload()
+	b.press(".leak summary")
+	b.follow("#replace")
+	fixture.Contains(b.t, b.text("main"), "Your old key has stopped working")
+	fixture.Equal(b.t, "calls with the old key", b.site.spend(old, 1), 0)
+}
+
+func oneState(b browser) {
+	state := func() string {
+		b.reload()
+		return b.evaluate(element(".key") + ".dataset.state")
+	}
+	customer := b.signIn()
+	b.site.pricesctl("key suspend --customer " + customer)
+	b.follow("#reveal")
+	fixture.Equal(b.t, "Show key on the page from before", b.text("h1"), "Your key is suspended")
+	fixture.Equal(b.t, "suspended", state(), "suspended")
+	fixture.Equal(b.t, "the link", b.evaluate(element(".key .notice a")+".href"), supportURL)
+	b.look("suspended")
+
+	b.site.pricesctl("key resume --customer " + customer)
+	fixture.Equal(b.t, "resumed", state(), "working")
+	b.site.pricesctl("key revoke " + b.site.onlyKeyOf(customer).ID)
+	b.follow("#reveal")
+	fixture.Contains(b.t, b.text("main"), "You have no key at the moment")
+	fixture.Equal(b.t, "revoked", state(), "missing")
+	b.look("no-key")
+}
+
+func payingCustomer(b browser) {
+	customer, tier, company := b.signIn(), "gold-"+b.screen.name, "acme-"+b.screen.name
+	b.site.pricesctl("tier create " + tier + " --rate 10 --burst 20 --quota 5000")
+	b.site.pricesctl("key move " + b.site.onlyKeyOf(customer).ID + " " + tier + " --customer " + company)
+	key := b.site.keyOn(tier)
+	b.site.spend(key, 3)
+	b.site.Clock.Advance(10 * time.Minute)
+	b.reload()
+	b.follow("#reveal")
+	fixture.Equal(b.t, "key", b.text("#key"), key.Value)
+	fixture.Contains(
+		b.t,
+		b.text("main"),
+		tier,
+		"10 requests a second",
+		"3 of 5,000 requests used",
+		"Customer id "+company,
+	)
+	b.look("paying")
+}
+
+func failedSignIns(b browser) {
+	b.signIn()
+	b.atProvider(settings.Discord, "outsider")
+	b.evaluate(element("[name=membership]") + `.value = "outsider"`)
+	b.follow("#authorize")
+	b.reload()
+	fixture.Equal(b.t, "after a reload", b.text("h1"), "You are not a member of our Discord server")
+	fixture.Equal(b.t, "invite", b.evaluate(element("#join")+".href"), inviteURL)
+	b.look("refused")
+	b.follow("#back")
+	fixture.Equal(b.t, "whoever was signed in before", b.text("h1"), "Prices API")
+
+	b.atProvider(settings.Discord, b.t.Name())
+	b.follow("#fail")
+	fixture.Equal(b.t, "a fault", b.text("h1"), "Something failed at Discord")
+	b.back()
+	b.follow("#authorize")
+	fixture.Equal(b.t, "Back, and another try", b.text("h1"), "Your API key")
+
+	b.site.store(settings.GitHub, credentials("wrong"))
+	b.atProvider(settings.GitHub, b.t.Name())
+	b.follow("#authorize")
+	fixture.Equal(b.t, "a wrong secret", b.text("h1"), "Sign-in is not set up correctly")
+	b.site.Clock.Advance(11 * time.Minute)
+	b.reload()
+	fixture.Equal(b.t, "much later", b.text("#again"), "Sign in again")
+	b.follow("#again")
+	fixture.Equal(b.t, "where that leads", b.text("h1"), "Stand-in GitHub")
+}
+
+func monthOfUsage(b browser) {
+	key := b.site.onlyKeyOf(b.signIn())
+	for _, calls := range []int{5, 20, 50} {
+		b.site.spend(key, calls)
+		b.site.Clock.Advance(24 * time.Hour)
+	}
+	b.signIn()
+	fixture.Contains(b.t, b.text(".usage"), "75 of 100 requests used", "25 left", "Days are UTC")
+	heights := `[...document.querySelectorAll(".day rect")].map(bar => Math.round(bar.getBoundingClientRect().height))`
+	fixture.Equal(b.t, "the bars, in pixels", b.evaluate(heights), "12,47,118")
+	b.press(".day + .day")
+	b.until(element(".day + .day span") + ".checkVisibility()")
+	fixture.Contains(b.t, b.text(".day + .day span"), ": 20")
+	b.press(".days summary")
+	b.until(element(".days") + ".open")
+	cells := `[...document.querySelectorAll("td + td")].map(cell => cell.innerText)`
+	fixture.Equal(b.t, "the table", b.evaluate(cells), "5,20,50")
+	b.look("usage")
+
+	b.site.spend(key, 26)
+	refusal := b.site.Call("GET /v1/assets", sandboxtest.Key(key.Value))
+	fixture.Contains(b.t, refusal.Body, "quota_exceeded", supportURL)
+	b.site.Clock.Advance(time.Minute)
+	b.reload()
+	fixture.Contains(b.t, b.text("main"), "Your quota is spent")
+	b.look("spent")
+
+	b.site.failing("GetUsage", denial)
+	b.site.Clock.Advance(28 * 24 * time.Hour)
+	b.signIn()
+	fixture.Contains(b.t, b.text(".usage"), "Not known")
+	fixture.Lacks(b.t, b.text(".usage"), "requests used")
+	b.look("unknown")
 }

@@ -1,52 +1,63 @@
 package portal
 
-import "time"
+import (
+	"math"
+	"slices"
+	"time"
 
-// The chart's drawing area, in SVG units.
-const (
-	barPitch    = 10
-	chartHeight = 100.0
+	"prices-api/internal/customers/ledger"
 )
 
-// A chart is a bar for each day of the month, and a line at the pace that would just spend the quota.
+// A chart is a bar for each day of the month, on a scale that fits the busiest. Heights are percentages.
 type chart struct {
-	Bars        []bar
-	Width       int
-	Pace        int // requests a day
-	PaceY       float64
-	First, Last string
+	Days        []day
+	Top, Middle int
+	// Pace is the requests a day that would just spend the quota. It has a line only if it is on the scale.
+	Pace       int
+	PaceHeight float64
 }
 
-type bar struct {
-	X         int
-	Y, Height float64
-	Date      string
-	Used      int
+type day struct {
+	Date   string
+	Used   int
+	Height float64
 }
 
-func newChart(month time.Time, daily []int, quota int) chart {
-	const label, headroom, thinnest = "2 Jan", 1.15, 1.5
-	last := month.AddDate(0, 1, -1)
-	c := chart{
-		Width: last.Day() * barPitch,
-		Pace:  max(quota/last.Day(), 1),
-		First: month.Format(label),
-		Last:  last.Format(label),
+// newChart returns a chart with no days if there was no request.
+func newChart(now time.Time, daily []int, quota int) chart {
+	const thinnest = 1.5
+	if len(daily) == 0 || slices.Max(daily) <= 0 {
+		return chart{}
 	}
-	top := c.Pace
-	for _, used := range daily {
-		top = max(top, used)
+	first := ledger.MonthStart(now)
+	length := first.AddDate(0, 1, -1).Day()
+	c := chart{Top: roundUp(slices.Max(daily)), Pace: quota / length}
+	c.Middle = c.Top / 2
+	height := func(requests int) float64 { return math.Round(1000*float64(requests)/float64(c.Top)) / 10 }
+	if c.Pace <= c.Top {
+		c.PaceHeight = height(c.Pace)
 	}
-	scale := chartHeight / headroom / float64(top)
-	c.PaceY = chartHeight - float64(c.Pace)*scale
-	for day, used := range daily {
-		if used > 0 {
-			height := max(float64(used)*scale, thinnest)
-			c.Bars = append(
-				c.Bars,
-				bar{day*barPitch + 1, chartHeight - height, height, month.AddDate(0, 0, day).Format(label), used},
-			)
+	for i := range length {
+		d := day{Date: first.AddDate(0, 0, i).Format("2\u00a0Jan")}
+		if i < len(daily) && daily[i] > 0 {
+			d.Used, d.Height = daily[i], max(height(daily[i]), thinnest)
 		}
+		c.Days = append(c.Days, d)
 	}
 	return c
 }
+
+// roundUp returns a round number that is at least n, and whose half is whole.
+func roundUp(n int) int {
+	for unit := 1; ; unit *= 10 {
+		for _, step := range []int{2, 4, 6, 8, 10} {
+			if step*unit >= n {
+				return step * unit
+			}
+		}
+	}
+}
+
+// First and Last label the axis.
+func (c chart) First() string { return c.Days[0].Date }
+func (c chart) Last() string  { return c.Days[len(c.Days)-1].Date }

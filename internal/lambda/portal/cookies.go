@@ -12,15 +12,11 @@ type cookie[T any] struct {
 	life time.Duration
 }
 
-// A session is who is signed in. It lasts a day, after which the gates are checked again.
-type session struct{ DiscordID, Name string }
-
-// An attempt ties Discord's answer to the browser that asked for it.
-type attempt struct{ State, Verifier string }
-
 var (
+	// A session lasts a day, after which the gates are checked again.
 	sessionCookie = cookie[session]{"__Secure-session", 24 * time.Hour}
 	attemptCookie = cookie[attempt]{"__Secure-attempt", 10 * time.Minute}
+	outcomeCookie = cookie[outcome]{"__Secure-outcome", 30 * time.Second}
 )
 
 var errNoCookie = errors.New("the cookie is missing, expired or forged")
@@ -60,7 +56,7 @@ func (c cookie[T]) write(v *visit, value T) error {
 
 func (c cookie[T]) clear(v *visit) { c.set(v, "", -1) }
 
-// set uses Lax, since Strict would hold the cookie back when Discord sends the visitor home.
+// set uses Lax, since Strict would hold the cookie back when a provider sends the visitor home.
 // The path keeps it from the API's own handler.
 func (c cookie[T]) set(v *visit, text string, maxAge int) {
 	http.SetCookie(v.w, &http.Cookie{

@@ -1,98 +1,174 @@
 package portal
 
 import (
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"prices-api/config/names"
+	"prices-api/internal/customers"
 	"prices-api/internal/customers/ledger"
 	"prices-api/internal/keys"
 )
 
 // A dashboard is a signed-in visitor's page.
 type dashboard struct {
-	view
-	Name, Key    string // Key is empty until it is asked for
-	Remaining    int
-	Refills, Age string
-	Chart        chart
-	JustReplaced bool
+	Name     string
+	Customer string // what an operator calls them, which is another name once they are joined to a company
+	Visitor  string // the id that they signed in with
+	Notice   notice
+	Cards    []card
+	// Request is new on each page, and goes with its forms.
+	Request          string
+	ReplacementsLeft int
+	Curl             string
+	ShowsKey         bool
 }
 
+// HasWorkingKey reports whether there is any point in a line to try.
+func (d dashboard) HasWorkingKey() bool {
+	return slices.ContainsFunc(d.Cards, func(c card) bool { return c.State == keys.Working })
+}
+
+// A card is one key.
+type card struct {
+	KeyID     string
+	State     keys.State
+	Value     string // empty until it is asked for
+	Tier      string
+	IsFree    bool
+	IsOlder   bool // than another on its tier, as during a rotation
+	Expires   string
+	Allowance allowance
+	Month     month
+}
+
+// A month is a key's use of its quota.
+type month struct {
+	Known           bool
+	Used, Remaining int
+	Quota           int // with any top-up; 0 for none
+	Refills, Age    string
+	Stale           bool
+	Chart           chart
+}
+
+// IsSpent reports whether the key is refused until the quota refills.
+func (m month) IsSpent() bool { return m.Known && m.Quota > 0 && m.Remaining <= 0 }
+
+// home is the one page that Back or a reload can return to.
 func (v *visit) home() error {
-	visitor, err := sessionCookie.read(v)
-	if errors.Is(err, errNoCookie) {
-		credentials, err := v.portal.remote.discord.get(v.r.Context())
-		if err != nil {
-			v.portal.log.Warn(
-				"cannot tell whether sign-in is set up",
-				"error",
-				err,
-			) // the rest of the page is still worth showing
-		}
-		v.render(http.StatusOK, page{NotSetUp: err == nil && !credentials.isSet()})
-		return nil
+	last, err := v.takeOutcome()
+	if err != nil {
+		return err
+	}
+	if last.Problem != (problem{}) {
+		return last.Problem
+	}
+	visitor, err := v.session()
+	if errors.Is(err, errSignedOut) {
+		return v.showLanding()
 	} else if err != nil {
 		return err
 	}
-	return v.showDashboard(visitor, "")
+	if last.Customer != visitor.Customer {
+		last = outcome{}
+	}
+	return v.showDashboard(visitor, last)
 }
 
-func (v *visit) reveal() error {
-	visitor, err := sessionCookie.read(v)
+func (v *visit) showDashboard(visitor session, last outcome) error {
+	// The key comes first: what AWS says of it may change the account, and the page must show one state.
+	value, err := v.keyToShow(visitor, last)
+	if errors.Is(err, customers.ErrNoKey) {
+		last.Notice = noticeUnchanged
+	} else if err != nil {
+		return err
+	}
+	account, err := v.portal.visitors.Account(v.r.Context(), visitor.Customer)
 	if err != nil {
 		return err
 	}
-	key, err := v.portal.accounts.Reveal(v.r.Context(), "discord-"+visitor.DiscordID, "")
-	if err != nil {
-		return err
+	page := dashboard{
+		Name:             cmp.Or(visitor.Name, visitor.Customer),
+		Customer:         account.Customer,
+		Visitor:          visitor.Customer,
+		Notice:           last.Notice,
+		Request:          rand.Text(),
+		ReplacementsLeft: account.ReplacementsLeft,
+		Curl:             v.curl(value),
+		ShowsKey:         value != "",
 	}
-	return v.showDashboard(visitor, key)
+	for _, key := range keysOf(account) {
+		c := v.newCard(key)
+		if key.ID == cmp.Or(last.KeyID, account.Free.ID) {
+			c.Value = value
+		}
+		c.IsOlder = slices.ContainsFunc(page.Cards, func(newer card) bool { return newer.Tier == c.Tier })
+		page.Cards = append(page.Cards, c)
+	}
+	v.render(dashboardPage, http.StatusOK, page)
+	return nil
 }
 
-func (v *visit) replace() error {
-	visitor, err := sessionCookie.read(v)
-	if err != nil {
-		return err
+// keyToShow returns a key's value if it was asked for, and only to a page: a script of this origin, such as the
+// reference's or the handler's, has the visitor's cookies too.
+func (v *visit) keyToShow(visitor session, last outcome) (string, error) {
+	destination := v.r.Header.Get("Sec-Fetch-Dest")
+	if !last.ShowKey || (destination != "" && destination != "document") {
+		return "", nil
 	}
-	if _, err := v.portal.accounts.Replace(
-		v.r.Context(),
-		"discord-"+visitor.DiscordID,
-		v.r.PostFormValue("keyId"),
-		"",
-	); err != nil {
-		return err
+	if err := v.portal.visitors.Pace(v.r.Context(), visitor.Customer); err != nil {
+		return "", err
 	}
-	return v.redirect(v.path("?new"))
+	return v.portal.visitors.Reveal(v.r.Context(), visitor.Customer, last.KeyID)
 }
 
-func (v *visit) showDashboard(visitor session, key string) error {
-	view, err := v.portal.view(v.r.Context(), visitor.DiscordID)
-	if err != nil {
-		return err
+// keysOf puts paid keys first, and does not offer a free one beside them.
+func keysOf(account customers.Account) []customers.KeyView {
+	if len(account.Paid) > 0 && account.Free.ID == "" {
+		return account.Paid
 	}
-	now, month, quota := v.portal.now(), ledger.MonthStart(v.portal.now()), v.portal.settings.Plan.MonthlyQuota
-	if key != "" {
-		view.State = keys.Working // that is newer than the cached state
+	return append(account.Paid, account.Free)
+}
+
+func (v *visit) newCard(key customers.KeyView) card {
+	c := card{
+		KeyID:     key.ID,
+		State:     key.State,
+		Tier:      cmp.Or(key.Usage.Tier, names.FreeTier),
+		Expires:   key.Expires,
+		Allowance: allowance{Plan: key.Usage.Limits},
+		Month:     newMonth(key.Usage, v.portal.now().UTC()),
 	}
-	view.Spent = min(view.Spent, quota)
-	d := &dashboard{
-		view:         view,
-		Name:         visitor.Name,
-		Key:          key,
-		Remaining:    quota - view.Spent,
-		JustReplaced: v.r.URL.Query().Has("new"),
-		Refills:      month.AddDate(0, 1, 0).Format("2\u00a0January"),
-		Chart:        newChart(month, view.Daily, quota),
+	c.Month.Stale = key.Stale
+	if c.IsFree = c.Tier == names.FreeTier; c.IsFree {
+		c.Allowance = allowance{Plan: v.portal.settings.Plan, AddressPerMinute: v.portal.settings.AddressPerMinute}
 	}
-	if !view.Fetched.IsZero() {
-		d.Age = "just now"
-		if now.Sub(view.Fetched) > 5*time.Second {
-			d.Age = humanize.RelTime(view.Fetched, now, "ago", "")
+	return c
+}
+
+func newMonth(usage ledger.KeyUsage, now time.Time) month {
+	m := month{Known: usage.Known, Refills: usage.Refills.UTC().Format("2\u00a0January")}
+	if !usage.Known {
+		return m
+	}
+	m.Used, m.Remaining = usage.Used, usage.Remaining
+	if usage.Limits.MonthlyQuota > 0 {
+		m.Quota = usage.Limits.MonthlyQuota
+		if usage.Remaining > 0 {
+			m.Quota = usage.Used + usage.Remaining
 		}
 	}
-	v.render(http.StatusOK, page{Dashboard: d})
-	return nil
+	m.Chart = newChart(now, usage.Daily, m.Quota)
+	m.Age = "just now"
+	if now.Sub(usage.Read) > 5*time.Second {
+		m.Age = humanize.RelTime(usage.Read, now, "ago", "")
+	}
+	return m
 }

@@ -1,85 +1,104 @@
-// Package portal is the web pages where a visitor signs in with Discord and gets a key.
+// Package portal is the API's front page, where a visitor signs in, gets a key and sees their usage.
 package portal
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/awslabs/aws-lambda-go-api-proxy/core"
 	"github.com/awslabs/aws-lambda-go-api-proxy/httpadapter"
 
 	"prices-api/config/names"
 	"prices-api/config/routing"
 	"prices-api/internal/customers"
+	"prices-api/internal/lambda/portal/signin"
 	"prices-api/internal/lambda/settings"
+	"prices-api/internal/lambda/site"
 )
 
-// requestTimeout leaves time to release an account's lease before Lambda's own timeout.
+// requestTimeout leaves time to release a customer's lease before Lambda's own timeout.
 const requestTimeout = 12 * time.Second
 
 // A Portal is one instance of the function.
 type Portal struct {
-	settings   settings.Portal
-	accounts   *customers.Visitors
-	remote     *remoteSettings
-	discordURL string
-	page       *template.Template
-	adapter    *httpadapter.HandlerAdapter
-	log        *slog.Logger
-	now        func() time.Time
+	settings  settings.Portal
+	about     settings.Site
+	providers []*provider
+	visitors  *customers.Visitors
+	remote    *remoteSettings
+	adapter   *httpadapter.HandlerAdapter
+	log       *slog.Logger
+	now       func() time.Time
 }
 
 // New reads its settings through getenv. It calls AWS only when a request needs it.
 func New(
 	cfg aws.Config,
 	getenv func(string) string,
-	discordURL string,
+	hosts signin.Hosts,
 	log *slog.Logger,
 	now func() time.Time,
-) (*Portal, error) {
-	p := &Portal{discordURL: discordURL, page: parsePage(), log: log, now: now}
+) (p *Portal, err error) {
+	p = &Portal{log: log, now: now}
 	if err := json.Unmarshal([]byte(getenv(names.PortalSettingsVariable)), &p.settings); err != nil {
 		return nil, fmt.Errorf("%s: %w", names.PortalSettingsVariable, err)
 	}
+	if p.about, err = site.Open(getenv); err != nil {
+		return nil, err
+	}
 	env := p.settings.Names()
 	p.remote = newRemoteSettings(cfg, env, now)
-	p.accounts = customers.NewVisitors(cfg, customers.VisitorOptions{
-		Env: env, Plan: p.settings.Plan, PlanID: p.remote.planID.get,
-		ReplacementsPerMonth: p.settings.ReplacementsPerMonth, Log: log, Now: now,
+	p.visitors = customers.NewVisitors(cfg, customers.VisitorOptions{
+		Env:                  env,
+		Plan:                 p.settings.Plan,
+		PlanID:               p.remote.planID.get,
+		ReplacementsPerMonth: p.settings.ReplacementsPerMonth,
+		Log:                  log,
+		Now:                  now,
 	})
-
-	mux := http.NewServeMux()
-	for pattern, handle := range map[string]func(*visit) error{
-		"GET /portal":          (*visit).home,
-		"GET /portal/{$}":      (*visit).home,
-		"GET /portal/login":    (*visit).login,
-		"GET /portal/callback": (*visit).callback,
-		"POST /portal/reveal":  (*visit).reveal,
-		"POST /portal/replace": (*visit).replace,
-		"POST /portal/logout":  (*visit).logout,
-		"/":                    func(*visit) error { return errNoSuchPage },
-	} {
-		mux.Handle(pattern, p.serve(handle))
+	for _, name := range p.settings.Providers() {
+		client, err := signin.New(name, p.settings, hosts, now)
+		if err != nil {
+			return nil, err
+		}
+		p.providers = append(p.providers, p.newProvider(client))
 	}
-	sameOrigin := http.NewCrossOriginProtection()
-	sameOrigin.SetDenyHandler(p.serve(func(*visit) error { return errCrossSite }))
-	p.adapter = httpadapter.New(sameOrigin.Handler(mux))
+	p.adapter = httpadapter.New(p.routes())
 	return p, nil
 }
+
+func (p *Portal) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /portal", p.serve((*visit).home))
+	mux.Handle("GET /portal/{$}", p.serve((*visit).home))
+	mux.Handle("GET /portal/login", p.serve((*visit).login))
+	for _, provider := range p.providers {
+		mux.Handle("GET /portal"+provider.callbackPage(), p.serve(func(v *visit) error { return v.callback(provider) }))
+	}
+	mux.Handle("POST /portal/reveal", p.serve(form((*visit).reveal)))
+	mux.Handle("POST /portal/replace", p.serve(form((*visit).replace)))
+	mux.Handle("POST /portal/logout", p.serve(form((*visit).logout)))
+	mux.Handle("/", p.serve(func(*visit) error { return errNoSuchPage }))
+
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(p.serve(func(*visit) error { return errCrossSite }))
+	return sameOrigin.Handler(mux)
+}
+
+// urlKey is where a request's context holds its names.URL.
+type urlKey struct{}
 
 // Handle answers one request.
 func (p *Portal) Handle(
 	ctx context.Context,
 	event events.APIGatewayProxyRequest,
 ) (events.APIGatewayProxyResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, urlKey{}, site.URLOf(event)), requestTimeout)
 	defer cancel()
 	reply, err := p.adapter.ProxyWithContext(ctx, event)
 	if err != nil {
@@ -94,30 +113,22 @@ type visit struct {
 	portal *Portal
 	w      http.ResponseWriter
 	r      *http.Request
-
-	url names.URL
+	url    names.URL
 }
 
 func (p *Portal) serve(handle func(*visit) error) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		gateway, _ := core.GetAPIGatewayContextFromContext(r.Context())
-		v := &visit{
-			portal: p,
-			w:      w,
-			r:      r,
-			url:    names.RequestURL("https://"+gateway.DomainName, gateway.Stage, gateway.Path, r.URL.EscapedPath()),
-		}
-		if r.Header.Get("X-Forwarded-Proto") == "http" { // the gateway sets it, and only the sandbox's speaks HTTP
-			v.url.Origin = "http://" + gateway.DomainName
-		}
-		setSecurityHeaders(w.Header())
+		v := &visit{portal: p, w: w, r: r, url: r.Context().Value(urlKey{}).(names.URL)}
+		site.Protect(w.Header())
+		// With this, another page of this origin, such as the reference, cannot open ours and read a key from it.
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
 		if err := handle(v); err != nil {
-			v.showProblem(err)
+			v.showProblem(v.explain(err))
 		}
 	})
 }
 
-// path returns a portal page's path, under the stage.
+// path returns a portal page's path on the host that was called.
 func (v *visit) path(page string) string { return v.url.Path(routing.PortalPath + page) }
 
 func (v *visit) redirect(to string) error {

@@ -8,95 +8,135 @@ import (
 	"prices-api/internal/customers"
 )
 
-// A problem is something that a visitor is told in place of the page they wanted.
+// A problem is something that a visitor is told in place of the page they wanted. It travels in cookies.
 type problem struct {
-	status      int
-	Title, Text string
+	Status int
+	Title  string
+	Text   string
+
+	AskOperator bool `json:",omitempty"` // link to portalSupportUrl
+	JoinServer  bool `json:",omitempty"` // link to portalDiscordInviteUrl
+	// SignInAt is the portal's page that "Sign in again" leads to.
+	SignInAt string `json:",omitempty"`
 }
 
 func (p problem) Error() string { return p.Title }
 
 var (
-	errNoSuchPage = problem{http.StatusNotFound, "No such page", "Check the address."}
-	errCrossSite  = problem{http.StatusForbidden, "That request came from another site", "Nothing was changed."}
-	errNotSetUp   = problem{
-		http.StatusConflict,
-		"Sign-in is not set up yet",
-		"The operator of this API has not connected it to Discord.",
-	}
-	errSignInExpired   = problem{http.StatusBadRequest, "That sign-in has expired", "Go back and sign in again."}
-	errSignInCancelled = problem{http.StatusBadRequest, "Sign-in was cancelled", "Nothing was shared with us."}
-	errNotAMember      = problem{
-		http.StatusForbidden,
-		"You are not a member of our Discord server",
-		"Join it, then sign in again.",
-	}
-	errNotScreened = problem{
-		http.StatusForbidden,
-		"One step is left on our Discord server",
-		"Accept its rules, then sign in again.",
-	}
-	errDiscord = problem{
-		http.StatusServiceUnavailable,
-		"Discord did not answer",
-		"Please try again in a moment.",
+	errNoSuchPage = problem{Status: http.StatusNotFound, Title: "No such page", Text: "Check the address."}
+	errCrossSite  = problem{
+		Status: http.StatusForbidden,
+		Title:  "That request came from another site",
+		Text:   "Nothing was changed.",
 	}
 	errOurSide = problem{
-		http.StatusServiceUnavailable,
-		"That did not finish",
-		"Something failed on our side. Please try again in a moment.",
+		Status:      http.StatusServiceUnavailable,
+		Title:       "That did not finish",
+		Text:        "Something failed on our side. Please try again in a moment.",
+		AskOperator: true,
 	}
-
-	accountProblems = map[error]problem{
-		errNoCookie: {http.StatusUnauthorized, "You are signed out", "Go back and sign in."},
-		customers.ErrBusy: {
-			http.StatusConflict,
-			"Your key is being changed",
-			"Please try again in a moment.",
-		},
-		customers.ErrAtCap: {
-			http.StatusConflict,
-			"We cannot issue more keys right now",
-			"Every key that we can hold is taken, and the operator has been alerted. Existing keys still work.",
-		},
-		customers.ErrSuspended: {
-			http.StatusForbidden,
-			"Your key is suspended",
-			"Only the operator of this API can lift that.",
-		},
-		customers.ErrNoKey: {
-			http.StatusConflict,
-			"You have no key at the moment",
-			"Within a minute, the portal will offer you a new one.",
-		},
-		customers.ErrTooManyReplacements: {
-			http.StatusTooManyRequests,
-			"No replacements are left this month",
-			"If your key has leaked, ask the operator of this API to revoke it.",
-		},
+	errSignOutUnrecorded = problem{
+		Status: http.StatusServiceUnavailable,
+		Title:  "You are signed out in this browser only",
+		Text:   "Something failed on our side. To end your sessions elsewhere too, sign in and out again.",
 	}
 )
 
-func tooYoung(days int) problem {
-	return problem{
-		http.StatusForbidden,
-		"Your Discord account is too new",
-		fmt.Sprintf("It must be at least %d days old.", days),
-	}
+// A cause pairs an error from another package with what a visitor is told of it.
+type cause struct {
+	err     error
+	problem problem
 }
 
-func (v *visit) showProblem(err error) {
-	shown, known := errors.AsType[problem](err)
-	for cause, p := range accountProblems {
-		if errors.Is(err, cause) {
-			shown, known = p, true
+var accountCauses = []cause{
+	{errSignedOut, problem{Status: http.StatusUnauthorized, Title: "You are signed out", Text: "Nothing was changed."}},
+	{customers.ErrTooFast, problem{
+		Status: http.StatusTooManyRequests,
+		Title:  "That was too many in a row",
+		Text:   "Wait a minute, then try again.",
+	}},
+	{customers.ErrCrowded, problem{
+		Status: http.StatusTooManyRequests,
+		Title:  "The portal is busy",
+		Text:   "Wait ten seconds, then try again.",
+	}},
+	{customers.ErrBusy, problem{
+		Status: http.StatusConflict,
+		Title:  "Your key is being changed",
+		Text:   "Another request is at work on it, and this one changed nothing. Please look again in a moment.",
+	}},
+	{
+		customers.ErrAtCap,
+		problem{
+			Status:      http.StatusConflict,
+			Title:       "We cannot issue more keys right now",
+			Text:        "Every key that we can hold is taken, and the operator has been alerted. Existing keys still work.",
+			AskOperator: true,
+		},
+	},
+	{customers.ErrSuspended, problem{
+		Status:      http.StatusForbidden,
+		Title:       "Your key is suspended",
+		Text:        "Only the operator of this API can lift that.",
+		AskOperator: true,
+	}},
+	{customers.ErrExpired, problem{
+		Status:      http.StatusForbidden,
+		Title:       "Your key has expired",
+		Text:        "Only the operator of this API can extend it.",
+		AskOperator: true,
+	}},
+	{customers.ErrTooManyReplacements, problem{
+		Status:      http.StatusTooManyRequests,
+		Title:       "No replacements are left this month",
+		Text:        "Your key still works. If it has leaked, ask the operator of this API to revoke it.",
+		AskOperator: true,
+	}},
+}
+
+// problemOf returns what a visitor is told of an error.
+func problemOf(err error, causes []cause) problem {
+	if known, ok := errors.AsType[problem](err); ok {
+		return known
+	}
+	for _, c := range causes {
+		if errors.Is(err, c.err) {
+			return c.problem
 		}
 	}
-	if !known {
-		shown = errOurSide
-	}
-	if shown.status >= http.StatusInternalServerError {
+	return errOurSide
+}
+
+// explain logs an error that is our fault. A bare problem has been explained before, or needs no line.
+func (v *visit) explain(err error) problem {
+	shown := problemOf(err, accountCauses)
+	if shown.Status >= http.StatusInternalServerError && err.Error() != shown.Title {
 		v.portal.log.Error("a portal request failed", "page", v.r.Pattern, "error", err)
 	}
-	v.render(shown.status, page{Problem: &shown})
+	return shown
+}
+
+const notTried = "Nothing was replaced, and your key is as it was."
+
+var oldKeyNews = map[customers.OldKey]string{
+	customers.OldKeyWorks:   "Your key was not replaced, and it still works.",
+	customers.OldKeyStopped: "Your old key has stopped working, and the new one is not ready.",
+	customers.OldKeyUnsure:  "We cannot tell whether your old key still works.",
+}
+
+// replacementFailure begins with what has become of the old key, if there was one.
+func replacementFailure(err error, news, keyID string) error {
+	if keyID == "" {
+		return err
+	}
+	shown := problemOf(err, accountCauses)
+	shown.Text = news + " " + shown.Text
+	return fmt.Errorf("%w: %w", shown, err)
+}
+
+func (v *visit) showProblem(shown problem) {
+	v.render(problemPage, shown.Status, struct {
+		Problem   problem
+		InviteURL string
+	}{shown, v.portal.settings.DiscordInviteURL})
 }

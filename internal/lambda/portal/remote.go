@@ -3,7 +3,6 @@ package portal
 import (
 	"context"
 	"crypto/sha512"
-	"encoding/json"
 	"sync"
 	"time"
 
@@ -15,25 +14,17 @@ import (
 	"prices-api/internal/secrets"
 )
 
-// DiscordCredentials is the JSON that the operator stores in the Discord secret.
-type DiscordCredentials struct {
-	ClientID     string `json:"clientId"`
-	ClientSecret string `json:"clientSecret"`
-}
-
-func (c DiscordCredentials) isSet() bool { return c.ClientID != "" && c.ClientSecret != "" }
-
 // remoteSettings are read on first use, since a burst of cold starts that all read at once gets throttled.
 type remoteSettings struct {
+	secrets secrets.Reader
 	planID  cached[string]
-	discord cached[DiscordCredentials]
 	cookies cached[*securecookie.SecureCookie]
 }
 
 func newRemoteSettings(cfg aws.Config, env names.Env, now func() time.Time) *remoteSettings {
-	parameters, reader := ssm.NewFromConfig(cfg), secrets.NewReader(cfg)
-	s := &remoteSettings{}
-	s.planID.now, s.discord.now, s.cookies.now = now, now, now
+	parameters := ssm.NewFromConfig(cfg)
+	s := &remoteSettings{secrets: secrets.NewReader(cfg)}
+	s.planID.now, s.cookies.now = now, now
 
 	s.planID.load = func(ctx context.Context) (string, error) {
 		out, err := parameters.GetParameter(ctx, &ssm.GetParameterInput{Name: aws.String(env.PlanIDParameter())})
@@ -42,17 +33,8 @@ func newRemoteSettings(cfg aws.Config, env names.Env, now func() time.Time) *rem
 		}
 		return aws.ToString(out.Parameter.Value), nil
 	}
-	s.discord.load = func(ctx context.Context) (credentials DiscordCredentials, err error) {
-		value, err := reader.Read(ctx, env.DiscordSecret())
-		if secrets.IsUnset(err) {
-			return credentials, nil
-		}
-		// A malformed secret is one that is not set up, and the error could quote it.
-		_ = json.Unmarshal([]byte(value), &credentials)
-		return credentials, err
-	}
 	s.cookies.load = func(ctx context.Context) (*securecookie.SecureCookie, error) {
-		value, err := reader.Read(ctx, env.SessionSecret())
+		value, err := s.secrets.Read(ctx, env.SessionSecret())
 		if err != nil {
 			return nil, err
 		}

@@ -1,85 +1,100 @@
 package portal
 
 import (
-	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-
-	"golang.org/x/oauth2"
+	"fmt"
 
 	"prices-api/internal/customers"
+	"prices-api/internal/lambda/portal/signin"
+	"prices-api/internal/lambda/settings"
 )
 
-func (v *visit) oauth() (*oauth2.Config, error) {
-	credentials, err := v.portal.remote.discord.get(v.r.Context())
-	if err != nil {
-		return nil, err
-	}
-	if !credentials.isSet() {
-		return nil, errNotSetUp
-	}
-	scopes := []string{"identify"}
-	if v.portal.settings.GuildID != "" {
-		scopes = append(scopes, "guilds.members.read")
-	}
-	return &oauth2.Config{
-		ClientID:     credentials.ClientID,
-		ClientSecret: credentials.ClientSecret,
-		Scopes:       scopes,
-		RedirectURL:  v.url.Origin + v.path("/callback"),
-		Endpoint: oauth2.Endpoint{
-			AuthURL:   v.portal.discordURL + "/oauth2/authorize",
-			TokenURL:  v.portal.discordURL + "/api/oauth2/token",
-			AuthStyle: oauth2.AuthStyleInHeader,
-		},
-	}, nil
+// An attempt is a sign-in that is under way. It outlives a refusal, so that Back and another try can work.
+type attempt struct {
+	Provider settings.Provider
+	Secrets  signin.Attempt
+	// Refusal is shown again if the page is reloaded, since the provider accepts each answer only once.
+	Refusal       problem `json:",omitzero"`
+	RefusedAnswer string  `json:",omitempty"` // a digest
 }
 
 func (v *visit) login() error {
-	oauth, err := v.oauth()
+	provider := v.portal.providers[0]
+	if name := v.r.URL.Query().Get("with"); name != "" {
+		if provider = v.portal.provider(settings.Provider(name)); provider == nil {
+			return errNoSuchPage
+		}
+	}
+	app, err := v.appAt(provider)
 	if err != nil {
+		return v.explainSignIn(provider, err)
+	}
+	consentPage, secrets, err := provider.client.Start(v.r.Context(), app)
+	if err != nil {
+		return v.explainSignIn(provider, err)
+	}
+	if err := attemptCookie.write(v, attempt{Provider: provider.client.Provider, Secrets: secrets}); err != nil {
 		return err
 	}
-	started := attempt{State: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	if err := attemptCookie.write(v, started); err != nil {
-		return err
-	}
-	return v.redirect(oauth.AuthCodeURL(started.State, oauth2.S256ChallengeOption(started.Verifier)))
+	return v.redirect(consentPage)
 }
 
-func (v *visit) callback() error {
-	// State is checked before Discord is called, which bans an address that sends it many bad requests.
-	query := v.r.URL.Query()
-	started, err := attemptCookie.read(v)
-	if errors.Is(err, errNoCookie) ||
-		(err == nil && subtle.ConstantTimeCompare([]byte(started.State), []byte(query.Get("state"))) != 1) {
-		return errSignInExpired
-	} else if err != nil {
-		return err
+func (v *visit) callback(provider *provider) error {
+	customer, err := v.signIn(provider)
+	if err != nil {
+		// Whoever was signed in before may have left the browser to the person who was just refused.
+		sessionCookie.clear(v)
+		return v.explainSignIn(provider, err)
 	}
 	attemptCookie.clear(v)
-	if query.Get("code") == "" {
-		return errSignInCancelled
+	// The session came first, so that if issuing fails the visitor can try again without the provider.
+	err = v.portal.visitors.Ensure(v.r.Context(), customer)
+	if errors.Is(err, customers.ErrBusy) {
+		err = nil // another request is issuing the key, and the page waits for it
 	}
-	visitor, err := v.identify(query.Get("code"), started.Verifier)
-	if err != nil {
-		return err
-	}
-	// The session comes first, so that if issuing fails the visitor can retry without Discord.
-	if err := sessionCookie.write(v, visitor); err != nil {
-		return err
-	}
-	if err := v.portal.accounts.Ensure(
-		v.r.Context(),
-		"discord-"+visitor.DiscordID,
-	); err != nil &&
-		!errors.Is(err, customers.ErrBusy) {
-		return err
-	}
-	return v.redirect(v.path(""))
+	return v.finish(outcome{}, err)
 }
 
-func (v *visit) logout() error {
-	sessionCookie.clear(v)
-	return v.redirect(v.path(""))
+// signIn starts a session, and returns whose it is.
+func (v *visit) signIn(provider *provider) (customer string, err error) {
+	started, err := v.attemptWith(provider)
+	if err != nil {
+		return "", err
+	}
+	answer := fmt.Sprintf("%x", sha256.Sum256([]byte(v.r.URL.Query().Encode())))
+	if started.RefusedAnswer == answer {
+		return "", started.Refusal
+	}
+	person, err := v.identify(provider, started)
+	if err != nil {
+		started.Refusal, started.RefusedAnswer = v.explainSignIn(provider, err), answer
+		return "", errors.Join(started.Refusal, attemptCookie.write(v, started))
+	}
+	customer = provider.customer(person)
+	return customer, v.startSession(provider.client.Provider, customer, person.Name)
+}
+
+// attemptWith checks the state before the provider is called: Discord bans an address that sends many bad requests.
+func (v *visit) attemptWith(provider *provider) (attempt, error) {
+	started, err := attemptCookie.read(v)
+	if errors.Is(err, errNoCookie) {
+		return attempt{}, signin.ErrExpired
+	} else if err != nil {
+		return attempt{}, err
+	}
+	sameState := subtle.ConstantTimeCompare([]byte(started.Secrets.State), []byte(v.r.URL.Query().Get("state"))) == 1
+	if !sameState || started.Provider != provider.client.Provider {
+		return attempt{}, signin.ErrExpired
+	}
+	return started, nil
+}
+
+func (v *visit) identify(provider *provider, started attempt) (signin.Person, error) {
+	app, err := v.appAt(provider)
+	if err != nil {
+		return signin.Person{}, err
+	}
+	return provider.client.Finish(v.r.Context(), app, started.Secrets, v.r.URL.Query())
 }

@@ -1,100 +1,149 @@
 package portal_test
 
 import (
+	"context"
+	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/sandbox"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/sandboxtest"
+	"prices-api/internal/sandbox/standin"
 )
 
-func TestSignedOut(t *testing.T) {
-	s := start(t)
-	fixture.Contains(
-		t,
-		s.visitor().get("").Body,
-		`href="/production/portal/login">Sign in with Discord`,
-		`href="/production/api-docs-json"`,
-		"<dd>20</dd>",
-		"curl -H",
-		"at least 7 days old",
-	)
-	fixture.Equal(
-		t,
-		"other pages",
-		[]string{
-			summary(s.visitor().post("/reveal", "")),
-			summary(s.visitor().get("/reveal")),
-			summary(s.visitor().get("/")),
-		},
-		[]string{"401 You are signed out", "404 No such page", "200 Get a free API key"},
-	)
+var providers = []settings.Provider{settings.Discord, settings.GitHub, settings.OIDC}
+
+// credentials is a provider's secret with the stand-ins' client id.
+func credentials(clientSecret string) string {
+	return fmt.Sprintf(`{"clientId": %q, "clientSecret": %q}`, standin.Credentials.ClientID, clientSecret)
 }
 
-func TestUntilTheSecretIsFilledIn(t *testing.T) {
-	s := start(t, func(o *sandbox.Options) { o.NoDiscord = true })
-	fixture.Contains(t, s.visitor().get("").Body, "Sign-in is not set up")
-	fixture.Equal(t, "login", summary(s.visitor().get("/login")), "409 Sign-in is not set up yet")
+// store changes a provider's secret until the test ends.
+func (s site) store(provider settings.Provider, value string) {
+	put := func(value string) {
+		name := production.SignInSecret(string(provider))
+		input := &secretsmanager.PutSecretValueInput{SecretId: &name, SecretString: &value}
+		_, err := secretsmanager.NewFromConfig(s.AWS()).PutSecretValue(context.Background(), input)
+		fixture.Must(s.t, err)
+		s.Clock.Advance(time.Minute)
+	}
+	put(value)
+	s.t.Cleanup(func() { put(credentials(standin.Credentials.ClientSecret)) })
+}
 
-	secrets, name := secretsmanager.NewFromConfig(s.AWS()), aws.String("prices/production/discord")
-	_, err := secrets.CreateSecret(
-		t.Context(),
-		&secretsmanager.CreateSecretInput{
-			Name:         name,
-			SecretString: aws.String(`{"clientId": "1", "clientSecret": "2"}`),
-		},
-	)
-	fixture.Must(t, err)
-	s.Clock.Advance(time.Minute)
-	fixture.Contains(t, s.visitor().get("").Body, "Sign in with Discord")
-	_, err = secrets.DeleteSecret(
-		t.Context(),
-		&secretsmanager.DeleteSecretInput{SecretId: name, ForceDeleteWithoutRecovery: aws.Bool(true)},
-	)
-	fixture.Must(t, err)
+func TestUntilASecretIsFilledIn(t *testing.T) {
+	s := start(t, func(o *sandbox.Options) { o.NoDiscord = true })
+	fixture.Contains(t, content(s.visitor().get("")), "not set up yet for Discord", "not set up yet for GitHub")
+	fixture.Equal(t, "login", summary(s.visitor().get("/login")), "409 Sign-in is not set up yet")
 }
 
 func TestGates(t *testing.T) {
-	s := sandboxtest.Start(t, fixture.Assembly(t, gated...)) // the clock stays put, or every account would age
-	for form, want := range map[string]string{
-		"name=a&age=6":               "403 Your Discord account is too new",
-		"name=b&membership=outsider": "403 You are not a member of our Discord server",
-		"name=c&membership=pending":  "403 One step is left on our Discord server",
-		"name=d&deny=1":              "400 Sign-in was cancelled",
-		"name=e&age=8":               dashboard,
+	s := sandboxtest.Start(t, fixture.Assembly(t, everything...)) // the clock stays put, or every account would age
+	for _, c := range []struct {
+		provider   settings.Provider
+		form, want string
+	}{
+		{settings.Discord, "age=6", "403 Your Discord account is too new"},
+		{settings.Discord, "membership=outsider", "403 You are not a member of our Discord server"},
+		{settings.Discord, "membership=pending", "403 One step is left on our Discord server"},
+		{settings.Discord, "age=8", dashboard},
+		{settings.GitHub, "age=6", "403 Your GitHub account is too new"},
+		{settings.GitHub, "age=8", dashboard},
+		{settings.OIDC, "deny=1", "400 Sign-in was cancelled"},
 	} {
-		v := site{s, t}.visitor()
-		fixture.Equal(t, form, summary(v.signInWith(form)), want)
-		fixture.Equal(t, form+" is signed in", summary(v.get("")) == dashboard, want == dashboard)
+		t.Run(fmt.Sprint(c.provider, " ", c.form), func(t *testing.T) {
+			v, before := site{s, t}.visitorWith(c.provider), len(s.Cloud.Keys.Keys())
+			fixture.Equal(t, "page", summary(v.signInWith("name=a&"+c.form)), c.want)
+			fixture.Equal(t, "is signed in", summary(v.get("")) == dashboard, c.want == dashboard)
+			fixture.Equal(t, "got a key", len(s.Cloud.Keys.Keys()) > before, c.want == dashboard)
+		})
 	}
-	site{s, t}.onlyKey()
 }
 
-func TestADiscordOutageReadsAsTryAgain(t *testing.T) {
-	s := start(t)
-	for _, operation := range []string{"token", "@me", "member"} {
-		for _, status := range []int{401, 404, 429, 502} {
-			s.Faults.Set(func(call faults.Call) faults.Fault {
-				return map[bool]faults.Fault{true: {Status: status}}[call.Operation == operation]
+func TestThePortalItselfRefusesAWayRoundAGate(t *testing.T) {
+	dir := fixture.Mutate(t, fixture.Assembly(t, everything...), fixture.Replace(`ungated`, `ignored`))
+	_, err := sandbox.Start(t.Context(), sandbox.Options{Assembly: dir, Env: "production"})
+	fixture.Fails(t, err, `"github"`, "a way round a gate")
+}
+
+func TestOneNameAtEachProviderIsThreeCustomersWhoKeepTheirKeys(t *testing.T) {
+	s, customers := start(t), map[string]bool{}
+	for _, provider := range providers {
+		first, again := s.visitorWith(provider), s.visitorWith(provider)
+		first.signIn()
+		key := first.onlyKey()
+		again.signIn()
+		fixture.Equal(t, "the key on a second visit", again.onlyKey().ID, key.ID)
+		fixture.Contains(t, first.customer(), string(provider)+"-")
+		customers[first.customer()] = true
+	}
+	fixture.Equal(t, "customers", len(customers), 3)
+	fixture.Lacks(t, s.Log.String(), "-token-", standin.Credentials.ClientSecret, t.Name())
+}
+
+func TestAFailedSignInGivesItsTrueCause(t *testing.T) {
+	const misconfigured = "Sign-in is not set up correctly"
+	shared := start(t)
+	for _, provider := range providers {
+		for name, c := range map[string]struct {
+			form, secret string
+			outage       int // of the token endpoint
+			want, logged string
+		}{
+			"declined":         {form: "deny=1", want: "400 Sign-in was cancelled", logged: "declined"},
+			"a fault":          {form: "error=server_error", want: "424 Something failed at", logged: "server_error"},
+			"a bad scope":      {form: "error=invalid_scope", want: "409 " + misconfigured, logged: "invalid_scope"},
+			"an outage":        {outage: 502, want: "503 We could not reach", logged: "answered 502"},
+			"throttling":       {outage: 429, want: "503 We could not reach", logged: "answered 429"},
+			"a wrong secret":   {secret: credentials("wrong"), want: "503 " + misconfigured, logged: "client"},
+			"no JSON":          {secret: "id:hunter2", want: "409 " + misconfigured, logged: "must be JSON"},
+			"a misspelt field": {secret: `{"client_secret": "hunter2"}`, want: "409 " + misconfigured, logged: "must be JSON"},
+			"a BOM and spaces": {secret: "\ufeff" + credentials(standin.Credentials.ClientSecret+" ") + "\r\n", want: dashboard},
+		} {
+			t.Run(fmt.Sprint(provider, " ", name), func(t *testing.T) {
+				s := shared.within(t)
+				if c.secret != "" {
+					s.store(provider, c.secret)
+				}
+				s.Faults.Set(func(call faults.Call) faults.Fault {
+					if strings.HasSuffix(call.Operation, "token") {
+						return faults.Fault{Status: c.outage}
+					}
+					return faults.Fault{}
+				})
+				earlier := len(s.Log.String())
+				fixture.Contains(t, summary(s.visitorWith(provider).signInWith("name=a&"+c.form)), c.want)
+				fixture.Contains(t, s.Log.String()[earlier:], c.logged)
+				fixture.Lacks(t, s.Log.String(), "hunter2")
 			})
-			reply := s.visitor().signIn()
-			fixture.Equal(t, operation, summary(reply), "503 Discord did not answer")
-			fixture.Contains(t, reply.Body, "try again")
+		}
+	}
+}
+
+func TestAProfileThatCannotBeReadLetsNobodyIn(t *testing.T) {
+	shared := start(t)
+	for operation, provider := range map[string]settings.Provider{
+		"@me": settings.Discord, "member": settings.Discord, "user": settings.GitHub,
+	} {
+		for _, status := range []int{401, 404, 429, 502} {
+			t.Run(fmt.Sprint(operation, " ", status), func(t *testing.T) {
+				s := shared.within(t)
+				s.failing(operation, faults.Fault{Status: status})
+				fixture.Contains(t, summary(s.visitorWith(provider).signIn()), "503 We could not reach")
+			})
 		}
 	}
 }
 
 func TestACallbackWorksOnlyOnceAndInTheBrowserThatBeganIt(t *testing.T) {
-	const expired = "400 That sign-in has expired"
 	s := start(t)
 	owner, other := s.visitor(), s.visitor()
 	callback, login := owner.consent("name=owner")
@@ -104,70 +153,25 @@ func TestACallbackWorksOnlyOnceAndInTheBrowserThatBeganIt(t *testing.T) {
 		"code_challenge_method=S256",
 		"scope=identify+guilds.members.read",
 	)
+	fixture.Equal(t, "with no attempt", summary(other.open(callback)), expired)
 
-	fixture.Equal(t, "with no attempt", summary(other.send(http.MethodGet, callback, "")), expired)
 	theirs, _ := other.consent("name=other")
-	fixture.Equal(t, "with another state", summary(other.send(http.MethodGet, callback, "")), expired)
+	fixture.Equal(t, "with another state", summary(other.open(callback)), expired)
 	code, _, _ := strings.Cut(callback, "&state=")
 	_, state, _ := strings.Cut(theirs, "&state=")
-	fixture.Equal(t, "with another verifier", summary(other.send(http.MethodGet, code+"&state="+state, "")), expired)
+	fixture.Equal(t, "with another verifier", summary(other.open(code+"&state="+state)), expired)
 
 	callback, _ = owner.consent("name=owner")
-	fixture.Equal(
-		t,
-		"twice",
-		[]string{summary(owner.send(http.MethodGet, callback, "")), summary(owner.send(http.MethodGet, callback, ""))},
-		[]string{dashboard, expired},
-	)
-}
-
-func TestSessions(t *testing.T) {
-	const signedOut = "200 Get a free API key"
-	v := start(t).visitor()
-	callback, _ := v.consent("name=" + url.QueryEscape(`<script>alert(1)</script>`))
-	cookies := v.stepwise().send(http.MethodGet, callback, "").Header.Values("Set-Cookie")
-	for _, cookie := range cookies {
-		fixture.Contains(t, cookie, "; Secure", "; HttpOnly", "; SameSite=Lax", "; Path=/production/portal;")
-	}
-	page := v.get("").Body
-	fixture.Contains(t, page, "&lt;script&gt;alert(1)&lt;/script&gt;")
-	fixture.Lacks(t, page, v.onlyKey().Value)
-
-	revealed := v.post("/reveal", "")
-	fixture.Contains(t, revealed.Body, `<code id="key">`+v.onlyKey().Value)
-	fixture.Equal(t, "caching", revealed.Header.Get("Cache-Control"), "no-store")
-	fixture.Contains(t, revealed.Header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
-	fixture.Lacks(
-		t,
-		revealed.Header.Get("Content-Security-Policy")+revealed.Header.Get("Access-Control-Allow-Origin"),
-		"unsafe",
-		"*",
-	)
-
-	for _, header := range []sandboxtest.Header{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://other.example"}} {
-		for _, page := range []string{"/reveal", "/replace", "/logout"} {
-			fixture.Equal(t, page, summary(v.post(page, "", header)), "403 That request came from another site")
-		}
-	}
-	sealed, _, _ := strings.Cut(cookies[len(cookies)-1], ";")
-	fixture.Equal(
-		t,
-		"a forged cookie",
-		summary(v.Call("GET /portal", sandboxtest.Header{"Cookie", sealed[:40] + "AAAA" + sealed[44:]})),
-		signedOut,
-	)
-	v.Clock.Advance(25 * time.Hour)
-	fixture.Equal(t, "a day later", summary(v.get("")), signedOut)
-	v.signIn()
-	fixture.Equal(t, "signing out", summary(v.post("/logout", "")), signedOut)
+	atGitHub := strings.Replace(callback, "/callback", "/callback-github", 1)
+	fixture.Equal(t, "as another provider's", summary(owner.open(atGitHub)), expired)
+	fixture.Equal(t, "once", summary(owner.open(callback)), dashboard)
+	fixture.Equal(t, "twice", summary(owner.open(callback)), expired)
 }
 
 func TestFiftyConcurrentFirstSignInsLeaveOneKey(t *testing.T) {
 	s := start(t)
-	s.Faults.Set(func(call faults.Call) faults.Fault {
-		// This lets many of them read the empty account before any has written it.
-		return map[bool]faults.Fault{true: {Delay: 30 * time.Millisecond}}[call.Operation == "PutItem"]
-	})
+	// This lets many of them read the empty account before any has written it.
+	s.failing("UpdateItem", faults.Fault{Delay: 30 * time.Millisecond})
 	var visitors sync.WaitGroup
 	begin := make(chan struct{})
 	for range 50 {
@@ -180,6 +184,6 @@ func TestFiftyConcurrentFirstSignInsLeaveOneKey(t *testing.T) {
 	}
 	close(begin)
 	visitors.Wait()
-	_, total := s.portalKeys()
-	fixture.Equal(t, "keys, and calls that work", []int{total, s.spend(s.onlyKey(), 1)}, []int{1, 1})
+	fixture.Equal(t, "calls that work", s.spend(s.onlyKeyOf("discord-"), 1), 1)
+	fixture.Equal(t, "keys, with the stack's own", len(s.Cloud.Keys.Keys()), 2)
 }

@@ -2,6 +2,7 @@ package portal_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -12,70 +13,116 @@ import (
 
 	"prices-api/config/names"
 	"prices-api/internal/fixture"
-	"prices-api/internal/keys"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/sandbox"
+	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/keyservice"
 	"prices-api/internal/sandbox/sandboxtest"
 )
 
-// gated has a small quota and both gates.
-var gated = []fixture.Edit{
-	fixture.Set(
-		"selfServicePlanMonthlyQuota",
-		"20",
-	),
-	fixture.Set("portalDiscordGuildId", "81384788765712384"),
-	fixture.Set("portalMinAccountAgeDays", "7"),
+const (
+	issuer     = "https://id.example.com"
+	supportURL = "https://example.com/support"
+	inviteURL  = "https://discord.gg/example"
+	// markup is in the document's description and in a summary.
+	markup = `<img src=x onerror=alert(1)> & <script>alert(2)</script>`
+)
+
+// everything has a small quota, every provider and both gates. A synth takes seconds, so the tests share it.
+var everything = []fixture.Edit{
+	fixture.Set("selfServicePlanMonthlyQuota", "100"),
 	fixture.Set("addressLimitEnabled", "false"),
-	fixture.Route(
-		"GET /portal",
-		"throttleBurst: 1000",
-	),
-	fixture.Route("GET /portal/{action}", "throttleBurst: 1000"),
-	fixture.Route("POST /portal/{action}", "throttleBurst: 1000"),
+	fixture.Set("apiGatewayDomains", "[{name: api.example.com, hostedZoneId: Z123}]"),
+	fixture.Set("portalSignIn", "[discord, github, oidc]"),
+	fixture.Set("portalSignInUngated", "[github, oidc]"),
+	fixture.Set("portalOidcIssuer", issuer),
+	fixture.Set("portalOidcName", "Example ID"),
+	fixture.Set("portalDiscordGuildId", "81384788765712384"),
+	fixture.Set("portalDiscordInviteUrl", inviteURL),
+	fixture.Set("portalMinAccountAgeDays", "7"),
+	fixture.Set("portalSupportUrl", supportURL),
+	{File: fixture.Document, Pattern: `prices of assets\.`, With: "prices of assets.\n\n\n    " + markup},
+	fixture.Path("/v1/status", "get: {security: [], summary: '"+markup+"'}"),
 }
+
+var production = names.For("production")
+
+// Pages, as summary gives them.
+const (
+	dashboard = "200 Your API key"
+	signedOut = "200 Prices API"
+	expired   = "400 That sign-in has expired"
+)
 
 type site struct {
 	*sandboxtest.Sandbox
-	t *testing.T
+	t testing.TB
 }
 
-func start(t *testing.T, adjust ...func(*sandbox.Options)) site {
-	s := sandboxtest.Start(t, fixture.Assembly(t, gated...), adjust...)
+// start stops the clock at a time when the stand-ins' accounts are the age that they claim.
+func start(t testing.TB, adjust ...func(*sandbox.Options)) site {
+	s := sandboxtest.Start(t, fixture.Assembly(t, everything...), adjust...)
 	s.StopMidMonth()
 	return site{s, t}
 }
 
-func (s site) operator() *keys.Client {
-	return keys.NewClient(s.AWS(), production, keys.Brief, s.Clock.Now)
+// within lets a subtest share a sandbox: it mends every fault, and waits for throttles and caches.
+func (s site) within(t testing.TB) site {
+	s.Faults.Set(nil)
+	s.Clock.Advance(2 * time.Minute)
+	return site{s.Sandbox, t}
 }
 
-// portalKeys returns the portal's keys that are enabled, and counts them all.
-func (s site) portalKeys() (enabled []keyservice.Key, total int) {
+// failing makes every call of an operation fail.
+func (s site) failing(operation string, fault faults.Fault) {
+	s.Faults.Set(func(call faults.Call) faults.Fault {
+		if call.Operation != operation {
+			return faults.Fault{}
+		}
+		return fault
+	})
+}
+
+// denial is a failure that the SDK does not retry.
+var denial = faults.Fault{Status: http.StatusForbidden, Code: "AccessDeniedException"}
+
+// keysOf returns a customer's keys that are enabled.
+func (s site) keysOf(customer string) (enabled []keyservice.Key) {
 	for _, key := range s.Cloud.Keys.Keys() {
-		if key.Tags[production.TagIssuer()] == names.IssuerPortal {
-			if total++; key.Enabled {
-				enabled = append(enabled, key)
-			}
+		if key.Enabled && strings.Contains(key.Name, customer) {
+			enabled = append(enabled, key)
 		}
 	}
-	return enabled, total
+	return enabled
 }
 
-// onlyKey demands exactly one enabled key.
-func (s site) onlyKey() keyservice.Key {
+// onlyKeyOf demands exactly one enabled key.
+func (s site) onlyKeyOf(customer string) keyservice.Key {
 	s.t.Helper()
-	enabled, _ := s.portalKeys()
+	enabled := s.keysOf(customer)
 	if len(enabled) != 1 {
-		s.t.Fatalf("%d keys are enabled; want 1\n%s", len(enabled), s.Log.String())
+		s.t.Fatalf("%d keys of %q are enabled; want 1", len(enabled), customer)
 	}
 	return enabled[0]
+}
+
+// keyOn returns the one key on a manual tier.
+func (s site) keyOn(tier string) keyservice.Key {
+	s.t.Helper()
+	for _, key := range s.Cloud.Keys.Keys() {
+		if key.Tags[production.TagTier()] == tier {
+			return key
+		}
+	}
+	s.t.Fatalf("no key is on %s", tier)
+	return keyservice.Key{}
 }
 
 // spend makes calls slowly enough for the plan, and returns how many succeeded.
 func (s site) spend(key keyservice.Key, calls int) (succeeded int) {
 	for range calls {
-		if s.Clock.Advance(time.Second); s.Call("GET /v1/assets", sandboxtest.Key(key.Value)).Status == http.StatusOK {
+		s.Clock.Advance(time.Second)
+		if s.Call("GET /v1/assets", sandboxtest.Key(key.Value)).Status == http.StatusOK {
 			succeeded++
 		}
 	}
@@ -85,13 +132,23 @@ func (s site) spend(key keyservice.Key, calls int) (succeeded int) {
 // A visitor is a browser without a screen.
 type visitor struct {
 	site
-	client *http.Client
+	client   *http.Client
+	provider settings.Provider
 }
 
-func (s site) visitor() visitor {
+func (s site) visitor() visitor { return s.visitorWith(settings.Discord) }
+
+func (s site) visitorWith(provider settings.Provider) visitor {
 	jar, err := cookiejar.New(nil)
 	fixture.Must(s.t, err)
-	return visitor{s, &http.Client{Jar: jar}}
+	return visitor{s, &http.Client{Jar: jar}, provider}
+}
+
+// signedIn returns a visitor who is named after the test.
+func (s site) signedIn() visitor {
+	v := s.visitor()
+	fixture.Equal(s.t, "signing in", summary(v.signIn()), dashboard)
+	return v
 }
 
 func (v visitor) send(verb, address, form string, headers ...sandboxtest.Header) sandboxtest.Reply {
@@ -104,9 +161,9 @@ func (v visitor) send(verb, address, form string, headers ...sandboxtest.Header)
 	return sandboxtest.Send(v.t, v.client, r)
 }
 
-func (v visitor) get(page string) sandboxtest.Reply {
-	return v.send(http.MethodGet, v.Access.URL+"/portal"+page, "")
-}
+func (v visitor) open(address string) sandboxtest.Reply { return v.send(http.MethodGet, address, "") }
+
+func (v visitor) get(page string) sandboxtest.Reply { return v.open(v.Access.URL + "/portal" + page) }
 
 func (v visitor) post(page, form string, headers ...sandboxtest.Header) sandboxtest.Reply {
 	return v.send(http.MethodPost, v.Access.URL+"/portal"+page, form, headers...)
@@ -114,18 +171,16 @@ func (v visitor) post(page, form string, headers ...sandboxtest.Header) sandboxt
 
 // stepwise does not follow redirects.
 func (v visitor) stepwise() visitor {
-	return visitor{
-		v.site,
-		&http.Client{
-			Jar:           v.client.Jar,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+	v.client = &http.Client{
+		Jar:           v.client.Jar,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+	return v
 }
 
-// consent goes as far as Discord's answer, and returns where that leads.
-func (v visitor) consent(form string) (callback string, failure sandboxtest.Reply) {
-	login := v.stepwise().get("/login")
+// consent goes as far as the provider's answer, and returns where that leads.
+func (v visitor) consent(form string) (callback string, login sandboxtest.Reply) {
+	login = v.stepwise().get("/login?with=" + string(v.provider))
 	if login.Status != http.StatusSeeOther {
 		return "", login
 	}
@@ -133,14 +188,30 @@ func (v visitor) consent(form string) (callback string, failure sandboxtest.Repl
 }
 
 func (v visitor) signInWith(form string) sandboxtest.Reply {
-	callback, failure := v.consent(form)
+	callback, login := v.consent(form)
 	if callback == "" {
-		return failure
+		return login
 	}
-	return v.send(http.MethodGet, callback, "")
+	return v.open(callback)
 }
 
-func (v visitor) signIn() sandboxtest.Reply { return v.signInWith("name=visitor") }
+func (v visitor) signIn() sandboxtest.Reply {
+	return v.signInWith("name=" + url.QueryEscape(v.t.Name()))
+}
+
+var customerID = regexp.MustCompile(`id="customer">([^<]+)<`)
+
+// customer reads the visitor's id from their page.
+func (v visitor) customer() string {
+	v.t.Helper()
+	match := customerID.FindStringSubmatch(v.get("").Body)
+	if match == nil {
+		v.t.Fatal("the page shows no customer id")
+	}
+	return match[1]
+}
+
+func (v visitor) onlyKey() keyservice.Key { return v.onlyKeyOf(v.customer()) }
 
 func (v visitor) replace(key keyservice.Key) sandboxtest.Reply {
 	return v.post("/replace", "keyId="+url.QueryEscape(key.ID))
@@ -151,17 +222,14 @@ var heading = regexp.MustCompile(`<h1>(.*)</h1>`)
 // summary is a page's status and heading.
 func summary(r sandboxtest.Reply) string {
 	if match := heading.FindStringSubmatch(r.Body); match != nil {
-		return fmt.Sprint(r.Status, " ", match[1])
+		return fmt.Sprint(r.Status, " ", html.UnescapeString(match[1]))
 	}
 	return r.Outcome()
 }
 
-const dashboard = "200 Your API key"
+var mainPart = regexp.MustCompile(`(?s)<main.*</main>`)
 
-var production = names.For("production")
-
-func signedIn(t *testing.T) visitor {
-	v := start(t).visitor()
-	fixture.Equal(t, "signing in", summary(v.signIn()), dashboard)
-	return v
+// content leaves out a page's style and script, which would bury a failure's message.
+func content(r sandboxtest.Reply) string {
+	return strings.Join(strings.Fields(mainPart.FindString(r.Body)), " ")
 }

@@ -3,6 +3,8 @@ package settings
 
 import (
 	"cmp"
+	"encoding/json"
+	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
@@ -25,6 +27,15 @@ type Portal struct {
 	OIDCIssuer       string     `json:"oidcIssuer,omitempty"`
 	OIDCName         string     `json:"oidcName,omitempty"`
 	DiscordInviteURL string     `json:"discordInviteUrl,omitempty"`
+}
+
+// Encode leaves each & of a link as one byte, since Lambda's variables hold only 4 KB.
+func (p Portal) Encode() string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(p) // validated numbers always encode
+	return strings.TrimSpace(text.String())
 }
 
 // Names derives the names of the environment's resources.

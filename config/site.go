@@ -1,0 +1,70 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"prices-api/config/routing"
+	"prices-api/internal/lambda/settings"
+)
+
+// verbOrder is how a path's operations are listed.
+var verbOrder = []string{"get", "head", "post", "put", "patch", "delete", "options"}
+
+// A publishedOutline is the part of the published document that the pages show.
+type publishedOutline struct {
+	Info  struct{ Title, Version string }
+	Paths map[string]map[string]struct {
+		Summary    string
+		Tags       []string
+		Deprecated bool
+		Security   []json.RawMessage
+	}
+}
+
+// Site derives what the pages say. It reads the published document, so it can show nothing that is internal.
+func (e *Env) Site(published []byte) settings.Site {
+	var outline publishedOutline
+	// This fills in what it can. It fails only on values of another shape, such as a path's parameters.
+	_ = json.Unmarshal(published, &outline)
+	return settings.Site{
+		Title:        cmp.Or(strings.TrimSpace(outline.Info.Title), e.Names.Product+" API"),
+		Version:      outline.Info.Version,
+		Description:  strings.TrimSpace(e.Description()),
+		Groups:       e.routeGroups(outline),
+		SupportURL:   e.Settings.Portal.SupportURL,
+		HasPortal:    e.HasPortal(),
+		HasReference: e.Serves(routing.ReferencePath),
+		HasUsage:     e.Serves(routing.UsagePath),
+	}
+}
+
+func (e *Env) routeGroups(outline publishedOutline) (groups []settings.RouteGroup) {
+	byTag := map[string][]settings.SiteRoute{}
+	for _, path := range slices.Sorted(maps.Keys(outline.Paths)) {
+		for _, verb := range verbOrder {
+			op, exists := outline.Paths[path][verb]
+			if !exists || (verb == "get" && e.Serves(path)) {
+				continue
+			}
+			tag := ""
+			if len(op.Tags) > 0 {
+				tag = op.Tags[0]
+			}
+			byTag[tag] = append(byTag[tag], settings.SiteRoute{
+				Verb:       strings.ToUpper(verb),
+				Path:       path,
+				Summary:    op.Summary,
+				Public:     len(op.Security) == 0,
+				Deprecated: op.Deprecated,
+			})
+		}
+	}
+	for _, tag := range slices.Sorted(maps.Keys(byTag)) {
+		groups = append(groups, settings.RouteGroup{Name: tag, Routes: byTag[tag]})
+	}
+	return groups
+}

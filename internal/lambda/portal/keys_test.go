@@ -1,0 +1,133 @@
+package portal_test
+
+import (
+	"encoding/json"
+	"testing"
+	"time"
+
+	"prices-api/config/limits"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+func TestReplacementsShareTheQuotaAndAreLimited(t *testing.T) {
+	v := start(t).signedIn()
+	for range 3 {
+		old := v.onlyKey()
+		v.spend(old, 5)
+		fixture.Contains(t, content(v.replace(old)), "Your key is ready")
+		fixture.Equal(t, "calls with the old key", v.spend(old, 1), 0)
+	}
+	fixture.Contains(t, content(v.get("")), `id="spent">15<`, "No replacements are left")
+	fixture.Equal(t, "a fourth", summary(v.replace(v.onlyKey())), "429 No replacements are left this month")
+}
+
+func TestAFailedFirstKeyCanBeAskedForAgain(t *testing.T) {
+	v := start(t).visitor()
+	v.failing("CreateApiKey", denial)
+	fixture.Equal(t, "signing in", summary(v.signIn()), "503 That did not finish")
+	fixture.Contains(t, v.Log.String(), "a portal request failed")
+	v.Faults.Set(nil)
+	fixture.Contains(t, content(v.get("")), "Get a key")
+	fixture.Contains(t, content(v.post("/replace", "")), "Your key is ready")
+}
+
+func TestFiguresAreCachedAndOutliveAFailure(t *testing.T) {
+	v := start(t).signedIn()
+	v.spend(v.onlyKey(), 3)
+	v.Clock.Skip(time.Minute)
+	fixture.Contains(t, content(v.get("")), `id="spent">3<`, "fetched just now")
+
+	calls := v.Record()
+	v.Clock.Skip(59 * time.Second)
+	fixture.Contains(t, content(v.get("")), "59 seconds ago")
+	for _, call := range calls() {
+		fixture.Lacks(t, call.Service, "apigateway")
+	}
+
+	v.failing("GetUsage", denial)
+	v.Clock.Skip(2 * time.Minute)
+	fixture.Contains(t, content(v.get("")), `id="spent">3<`, "2 minutes ago", "could not be refreshed")
+}
+
+func TestAKeyIssuedToAVisitorAppearsBesideTheirFreeOne(t *testing.T) {
+	v := start(t).signedIn()
+	free := v.onlyKey()
+	v.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.pricesctl("key issue gold --expires 2099-01-31 --customer " + v.customer())
+	fixture.Contains(t, content(v.get("")), ">gold<", "Its last day is 2099-01-31", "Free tier")
+	for _, key := range v.keysOf(v.customer()) {
+		page := content(v.post("/reveal", "keyId="+key.ID))
+		fixture.Contains(t, page, `<code id="key">`+key.Value)
+		if key.ID != free.ID {
+			fixture.Lacks(t, page, free.Value)
+		}
+	}
+
+	other := v.visitor()
+	other.signInWith("name=other")
+	fixture.Lacks(t, other.post("/reveal", "keyId="+free.ID).Body, free.Value, `id="key"`)
+}
+
+func TestUsageAsJSON(t *testing.T) {
+	v := start(t).signedIn()
+	key := v.onlyKey()
+	ask := func() (usage limits.Usage) {
+		v.Clock.Skip(time.Second)
+		reply := v.Call("GET /api-usage", sandboxtest.Key(key.Value))
+		fixture.Equal(t, "caching", reply.Header.Get("Cache-Control"), "no-store")
+		fixture.Must(t, json.Unmarshal([]byte(reply.Body), &usage))
+		return usage
+	}
+	fixture.Equal(t, "with no key", v.Call("GET /api-usage").Outcome(), "403 invalid_api_key")
+
+	v.spend(key, 7)
+	v.Clock.Advance(10 * time.Minute)
+	saved := v.Clock.Now().UTC()
+	v.Clock.Skip(29 * time.Second)
+	calls := v.Record()
+	want := limits.Usage{
+		Tier:       "free",
+		Limits:     limits.UsageLimits{Rate: 1, Burst: 5, MonthlyQuota: 100},
+		Known:      true,
+		Used:       new(7),
+		Remaining:  new(93),
+		RefillsAt:  time.Date(saved.Year(), saved.Month()+1, 1, 0, 0, 0, 0, time.UTC),
+		AsOf:       saved,
+		AgeSeconds: new(30),
+	}
+	fixture.Equal(t, "usage", ask(), want)
+	for _, call := range calls() {
+		fixture.Equal(t, "what it called", call.Operation, "GetItem")
+	}
+
+	v.failing("GetUsage", denial)
+	v.Clock.Advance(31 * 24 * time.Hour)
+	unknown := limits.Usage{Tier: "free", Limits: want.Limits, RefillsAt: want.RefillsAt.AddDate(0, 1, 0)}
+	fixture.Equal(t, "in a new month, with no figures", ask(), unknown)
+
+	v.failing("GetItem", denial)
+	fixture.Equal(
+		t,
+		"with no table",
+		v.Call("GET /api-usage", sandboxtest.Key(key.Value)).Outcome(),
+		"503 server_error",
+	)
+}
+
+func TestNoSecretIsStoredOrLogged(t *testing.T) {
+	v := start(t).visitor()
+	calls := v.Record()
+	v.signInWith("name=Ada+Lovelace")
+	first := v.onlyKey()
+	v.post("/reveal", "")
+	v.replace(first)
+	stored := v.Log.String()
+	for _, call := range calls() {
+		if call.Service == "dynamodb" {
+			stored += string(call.Body)
+		}
+	}
+	fixture.Contains(t, stored, first.ID)
+	fixture.Lacks(t, stored, first.Value, v.onlyKey().Value, "discord-token-", "sandbox-client-secret", "Lovelace")
+}

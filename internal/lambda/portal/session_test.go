@@ -1,0 +1,121 @@
+package portal_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+// sessionOf returns a visitor's cookie, as someone who copied it would send it.
+func sessionOf(v visitor) sandboxtest.Header {
+	portal, err := url.Parse(v.Access.URL + "/portal")
+	fixture.Must(v.t, err)
+	return sandboxtest.Header{"Cookie", v.client.Jar.Cookies(portal)[0].String()}
+}
+
+func TestSessions(t *testing.T) {
+	shared := start(t)
+	t.Run("signed out", func(t *testing.T) {
+		v := shared.within(t).visitor()
+		fixture.Equal(t, "a form", summary(v.post("/reveal", "")), "401 You are signed out")
+		fixture.Equal(t, "signing out", summary(v.post("/logout", "")), signedOut)
+		fixture.Equal(t, "a form's address", summary(v.get("/reveal")), "404 No such page")
+		fixture.Equal(t, "an unknown provider", summary(v.get("/login?with=other")), "404 No such page")
+		fixture.Equal(t, "a slash at the end", summary(v.get("/")), signedOut)
+	})
+	t.Run("cookies and headers", func(t *testing.T) {
+		v := shared.within(t).visitor()
+		callback, _ := v.consent("name=" + url.QueryEscape(markup+strings.Repeat("é", 5000)))
+		for _, cookie := range v.stepwise().open(callback).Header.Values("Set-Cookie") {
+			fixture.Contains(t, cookie, "; Secure", "; HttpOnly", "; SameSite=Lax", "; Path=/production/portal;")
+		}
+		page := v.get("")
+		fixture.Contains(t, page.Body, "&lt;script&gt;alert(2)")
+		fixture.Lacks(t, page.Body, markup, v.onlyKey().Value)
+		fixture.Equal(t, "caching", page.Header.Get("Cache-Control"), "no-store")
+		policy := page.Header.Get("Content-Security-Policy")
+		fixture.Contains(t, policy, "default-src 'none'", "connect-src 'none'", "frame-ancestors 'none'")
+		fixture.Lacks(t, policy+page.Header.Get("Access-Control-Allow-Origin"), "unsafe", "*")
+	})
+	t.Run("forms from another site", func(t *testing.T) {
+		v := shared.within(t).signedIn()
+		for _, header := range []sandboxtest.Header{
+			{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://other.example"},
+		} {
+			for _, page := range []string{"/reveal", "/replace", "/logout"} {
+				fixture.Equal(t, page, summary(v.post(page, "", header)), "403 That request came from another site")
+			}
+		}
+	})
+	t.Run("a forged cookie", func(t *testing.T) {
+		v := shared.within(t).signedIn()
+		cookie := sessionOf(v)
+		fixture.Equal(t, "the real one", summary(v.Call("GET /portal", cookie)), dashboard)
+		cookie[1] = cookie[1][:40] + "AAAA" + cookie[1][44:]
+		fixture.Equal(t, "the forged one", summary(v.Call("GET /portal", cookie)), signedOut)
+	})
+	t.Run("a copied cookie after signing out", func(t *testing.T) {
+		v := shared.within(t).signedIn()
+		cookie := sessionOf(v)
+		v.post("/logout", "")
+		fixture.Equal(t, "signing in again", summary(v.signIn()), dashboard)
+		replayed := v.visitor().send(http.MethodPost, v.Access.URL+"/portal/reveal", "", cookie)
+		fixture.Equal(t, "Show key", summary(replayed), "401 You are signed out")
+	})
+	t.Run("signing out while the table is down", func(t *testing.T) {
+		v := shared.within(t).signedIn()
+		v.failing("UpdateItem", denial)
+		fixture.Equal(t, "page", summary(v.post("/logout", "")), "503 You are signed out in this browser only")
+		fixture.Equal(t, "next page", summary(v.get("")), signedOut)
+	})
+	t.Run("a day later", func(t *testing.T) {
+		v := shared.within(t).signedIn()
+		v.Clock.Advance(25 * time.Hour)
+		fixture.Equal(t, "page", summary(v.get("")), signedOut)
+	})
+}
+
+func TestOnADomainNothingHoldsTheStage(t *testing.T) {
+	s := start(t)
+	get := func(path string) sandboxtest.Reply {
+		origin := strings.TrimSuffix(s.Access.URL, "/production")
+		r, err := http.NewRequestWithContext(t.Context(), http.MethodGet, origin+path, nil)
+		fixture.Must(t, err)
+		r.Host = "api.example.com"
+		return sandboxtest.Send(t, s.visitor().stepwise().client, r)
+	}
+	page := get("/portal").Body
+	fixture.Contains(t, page, `href="/portal/login?with=github"`, `href="/api-docs"`, "//api.example.com/v1/")
+	fixture.Lacks(t, page, "/production")
+
+	login := get("/portal/login?with=github").Header
+	fixture.Contains(t, login.Get("Location"), url.QueryEscape("//api.example.com/portal/callback-github"))
+	fixture.Contains(t, login.Get("Set-Cookie"), "; Path=/portal;")
+}
+
+func BenchmarkPages(b *testing.B) {
+	v := start(b).signedIn()
+	stranger, key := v.visitor(), sandboxtest.Key(v.onlyKey().Value)
+	for _, page := range []struct {
+		name  string
+		fetch func() sandboxtest.Reply
+	}{
+		{"front", func() sandboxtest.Reply { return stranger.get("") }},
+		{"dashboard", func() sandboxtest.Reply { return v.get("") }},
+		{"show key", func() sandboxtest.Reply { return v.post("/reveal", "") }},
+		{"reference", func() sandboxtest.Reply { return v.Call("GET /api-docs") }},
+		{"usage", func() sandboxtest.Reply { return v.Call("GET /api-usage", key) }},
+	} {
+		b.Run(page.name, func(b *testing.B) {
+			for b.Loop() {
+				v.Clock.Skip(7 * time.Second) // keeps within every limit but the quota of 100
+				fixture.Equal(b, "status", page.fetch().Status, http.StatusOK)
+			}
+		})
+	}
+}

@@ -1,0 +1,39 @@
+package settings
+
+// SiteFile is the name of a Site in the packages of the functions that serve pages. It is too large for a variable.
+const SiteFile = "site.json"
+
+// A Site is what the pages say about the API.
+type Site struct {
+	Title       string       `json:"title"`
+	Version     string       `json:"version"`
+	Description string       `json:"description"`
+	Groups      []RouteGroup `json:"groups"`
+	SupportURL  string       `json:"supportUrl,omitempty"`
+
+	// These say which of our routes exist, so that no page links to one that does not.
+	HasPortal    bool `json:"hasPortal"`
+	HasReference bool `json:"hasReference"`
+	HasUsage     bool `json:"hasUsage"`
+}
+
+// A RouteGroup is the routes that share a first tag. Those with no tag have no name.
+type RouteGroup struct {
+	Name   string      `json:"name"`
+	Routes []SiteRoute `json:"routes"`
+}
+
+// A SiteRoute is one operation of the user's document.
+type SiteRoute struct {
+	Verb       string `json:"verb"`
+	Path       string `json:"path"`
+	Summary    string `json:"summary,omitempty"`
+	Public     bool   `json:"public,omitempty"`
+	Deprecated bool   `json:"deprecated,omitempty"`
+}
+
+// APIDocsVariable holds, for the apidocs function, the environment's names.Env as JSON.
+const APIDocsVariable = "API_DOCS_SETTINGS"
+
+// TaskRootVariable is where Lambda names the folder that a function's package was unpacked in.
+const TaskRootVariable = "LAMBDA_TASK_ROOT"
