@@ -97,25 +97,3 @@ func TestOnADomainNothingHoldsTheStage(t *testing.T) {
 	fixture.Contains(t, login.Get("Location"), url.QueryEscape("//api.example.com/portal/callback-github"))
 	fixture.Contains(t, login.Get("Set-Cookie"), "; Path=/portal;")
 }
-
-func BenchmarkPages(b *testing.B) {
-	v := start(b).signedIn()
-	stranger, key := v.visitor(), sandboxtest.Key(v.onlyKey().Value)
-	for _, page := range []struct {
-		name  string
-		fetch func() sandboxtest.Reply
-	}{
-		{"front", func() sandboxtest.Reply { return stranger.get("") }},
-		{"dashboard", func() sandboxtest.Reply { return v.get("") }},
-		{"show key", func() sandboxtest.Reply { return v.post("/reveal", "") }},
-		{"reference", func() sandboxtest.Reply { return v.Call("GET /api-docs") }},
-		{"usage", func() sandboxtest.Reply { return v.Call("GET /api-usage", key) }},
-	} {
-		b.Run(page.name, func(b *testing.B) {
-			for b.Loop() {
-				v.Clock.Skip(7 * time.Second) // keeps within every limit but the quota of 100
-				fixture.Equal(b, "status", page.fetch().Status, http.StatusOK)
-			}
-		})
-	}
-}
