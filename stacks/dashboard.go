@@ -46,7 +46,7 @@ func refusalsByCause(env *config.Env) (causes []series) {
 					"Rule":   "ALL",
 				},
 			})
-		case refusal.Status != 0:
+		case refusal.Status != 0 && len(refusal.GatewayTypes) > 0:
 			cause := refusalsMetric.in(env)
 			cause.label, cause.dimensions = refusal.Code, map[string]string{"Cause": refusal.GatewayTypes[0]}
 			causes = append(causes, cause)

@@ -2,6 +2,7 @@ package ctl_test
 
 import (
 	"bytes"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -37,4 +38,51 @@ func BenchmarkKeyListBesideTheAWSCLI(b *testing.B) {
 	b.ReportMetric(median(seconds[0]), "pricesctl-s")
 	b.ReportMetric(median(seconds[1]), "aws-s")
 	b.ReportMetric(median(seconds[1])/median(seconds[0]), "ratio")
+}
+
+// BenchmarkAtTheKeyCap reports the time spent computing, and apart from it the time that the control plane's
+// rate would make a command wait.
+func BenchmarkAtTheKeyCap(b *testing.B) {
+	o := withAcme(b)
+	for i, key := range o.AddFreeKeys(limits.MaxKeys - 200) {
+		const account = `{"id": {"S": "account#%d"}, "format": {"N": "1"}, "version": {"N": "1"},
+			"keyId": {"S": "%s"}, "active": {"BOOL": true}}`
+		o.putItem(fmt.Sprintf(account, i, key.ID))
+		o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, 99_999)
+	}
+	measure := func(name string, work func()) {
+		b.Run(name, func(b *testing.B) {
+			calls, waited, controlPlane := o.Record(), time.Duration(0), 0
+			for b.Loop() {
+				o.Clock.Skip(time.Minute) // the control plane's burst refills
+				start := o.Clock.Now()
+				work()
+				waited += o.Clock.Now().Sub(start)
+			}
+			for _, call := range calls() {
+				if call.Service == "apigateway" {
+					controlPlane++
+				}
+			}
+			b.ReportMetric(float64(controlPlane)/float64(b.N), "control-plane-calls/op")
+			b.ReportMetric(waited.Seconds()/float64(b.N), "paced-s/op")
+		})
+	}
+	measure("upkeep, every key used", func() {
+		for _, key := range o.Cloud.Keys.Keys()[2:] {
+			o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, o.left(key.ID)-1)
+		}
+		o.Later(0)
+	})
+	measure("upkeep, none used", func() { o.Later(0) })
+	for _, line := range []string{
+		"key suspend --yes --customer discord-7",
+		"key replace --yes acme",
+		"key show acme",
+		"key list",
+		"usage --csv",
+		"drift",
+	} {
+		measure(line, func() { o.must(line) })
+	}
 }

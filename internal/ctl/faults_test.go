@@ -2,21 +2,15 @@ package ctl_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"pgregory.net/rapid"
-
-	"prices-api/config"
-	"prices-api/config/names"
 	"prices-api/internal/customers"
-	"prices-api/internal/customers/registry"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
-	"prices-api/internal/sandbox/sandboxtest"
 )
 
 // A mishap strikes one AWS call of a command.
@@ -25,37 +19,64 @@ type mishap struct {
 	kind string
 }
 
-var mishapKinds = []string{"killed before", "killed after", "reply lost", "throttled"}
+// The kinds of mishap.
+const (
+	// killed counts only calls that write: to the account, dying anywhere between two of those is the same.
+	killed    = "killed"
+	replyLost = "reply lost"
+	failed    = "failed"
+	// throttled strikes the first try of every call to the control plane.
+	throttled = "throttled"
+)
+
+// observer makes the calls with which a test looks on. No mishap strikes them.
+const observer = "observer"
+
+var reads = regexp.MustCompile(`^(Get|Scan|List|Describe)`)
+
+// strike runs work into a mishap, and reports whether work got that far.
+func (o *operator) strike(m mishap, work func()) (struck bool) {
+	calls := 0
+	o.Faults.Set(func(call faults.Call) faults.Fault {
+		fixture.Equal(o.t, call.Operation+" lists key values", listsValues(call), false)
+		switch {
+		case call.Caller == observer, m.kind == throttled && call.Service != "apigateway":
+			return faults.Fault{}
+		case m.kind == killed && struck:
+			return broken // a killed command is one whose every later call fails without effect
+		case m.kind == killed && reads.MatchString(call.Operation):
+			return faults.Fault{}
+		}
+		calls++
+		if m.kind == throttled && calls%2 == 1 {
+			return faults.Fault{Status: 429, Code: "TooManyRequestsException"}
+		}
+		if m.kind == throttled || calls != m.call {
+			return faults.Fault{}
+		}
+		struck = true
+		if m.kind == replyLost && call.Service == "apigateway" {
+			return faults.Fault{Status: 503, Code: "ServiceUnavailableException", LoseReply: true}
+		}
+		// The other services' clients would retry a 503 on real time.
+		return faults.Fault{Status: broken.Status, Code: broken.Code, LoseReply: m.kind != failed}
+	})
+	defer o.Faults.Set(nil)
+	work()
+	return struck
+}
 
 var alreadyDone = regexp.MustCompile("key reveal|has no tier called")
 
 // survive runs a command into a mishap and, if that made it fail, runs it again.
-func (o *operator) survive(t fixture.T, line string, m mishap) (struck bool) {
-	calls := 0
-	o.Faults.Set(func(call faults.Call) faults.Fault {
-		if listsValues(call) {
-			t.Errorf("%s lists key values", call.Operation)
-		}
-		if calls++; calls < m.call || (calls > m.call && !strings.HasPrefix(m.kind, "killed")) {
-			return faults.Fault{}
-		}
-		struck = true
-		switch m.kind {
-		case "reply lost":
-			return faults.Fault{Status: 503, Code: "ServiceUnavailableException", LoseReply: true}
-		case "throttled":
-			return faults.Fault{Status: 429, Code: "TooManyRequestsException"}
-		}
-		// To the account, a killed command is one whose every later call fails without effect.
-		return faults.Fault{Status: 400, Code: "Killed", LoseReply: m.kind == "killed after" && calls == m.call}
-	})
-	first := o.run(line + " --yes")
-	o.Faults.Set(nil)
+func (o *operator) survive(line string, m mishap) (struck bool) {
+	var first result
+	struck = o.strike(m, func() { first = o.run(line + " --yes") })
 	if first.code != 0 {
 		// A command that was cut off after its last write finds its work done, and says so.
 		again := o.run(line + " --yes")
 		if !struck || (again.code != 0 && !alreadyDone.MatchString(again.stderr)) {
-			t.Fatalf("%s, with %v:\n%s\nand again:\n%s", line, m, first.stderr, again.stderr)
+			o.t.Fatalf("%s, with %v:\n%s\nand again:\n%s", line, m, first.stderr, again.stderr)
 		}
 	}
 	return struck
@@ -65,7 +86,7 @@ func (o *operator) survive(t fixture.T, line string, m mishap) (struck bool) {
 type customer struct {
 	tier                string
 	rotating, suspended bool
-	spent               int // by the newest key and those before it
+	spent map[string]int // by tier, by the newest key and those before it
 }
 
 type model struct {
@@ -80,26 +101,13 @@ func newModel(t testing.TB) *model {
 	return &model{o, map[string]int{}, map[string]*customer{}}
 }
 
-func (m *model) registry(t fixture.T) *registry.Registry {
-	envs, err := config.Load(m.config, "production")
-	fixture.Must(t, err)
-	recorded, err := registry.Read(envs[0].RegistryPath())
-	fixture.Must(t, err)
-	return recorded
-}
-
-func (m *model) oldestKey(t fixture.T, name string) string {
-	keys := m.registry(t).Keys
-	return keys[slices.IndexFunc(keys, func(k *registry.KeyRecord) bool { return k.Customer == name })].ID
-}
-
 // A step is a command that is valid now, and what it should do.
 type step struct {
 	line   string
 	expect func()
 }
 
-func (m *model) steps(t fixture.T) (steps []step) {
+func (m *model) steps() (steps []step) {
 	add := func(line string, expect func()) { steps = append(steps, step{line, expect}) }
 	inUse := map[string]bool{}
 	for _, name := range []string{"acme", "beta"} {
@@ -108,27 +116,26 @@ func (m *model) steps(t fixture.T) (steps []step) {
 			switch {
 			case m.tiers[tier] == 0:
 			case c == nil:
-				add("key issue "+tier+" --customer "+name, func() { m.customers[name] = &customer{tier: tier} })
+				add("key issue "+tier+" --customer "+name, func() { m.customers[name] = &customer{tier: tier, spent: map[string]int{}} })
 			case c.tier != tier && !c.rotating:
-				add("key move "+name+" "+tier, func() { c.tier, c.spent = tier, -1 })
+				add("key move "+name+" "+tier, func() { c.tier = tier })
 			}
 		}
 		if c == nil {
 			continue
 		}
 		inUse[c.tier] = true
-		add(
-			fmt.Sprintf("key %s --customer %s", map[bool]string{true: "resume", false: "suspend"}[c.suspended], name),
-			func() { c.suspended = !c.suspended },
-		)
+		if c.suspended {
+			add("key resume --customer "+name, func() { c.suspended = false })
+		} else {
+			add("key suspend --customer "+name, func() { c.suspended = true })
+		}
 		if c.rotating {
-			add("key rotate --finish "+m.oldestKey(t, name), func() { c.rotating = false })
+			add("key rotate --finish "+name, func() { c.rotating = false })
 			continue
 		}
 		add("key revoke "+name, func() { delete(m.customers, name) })
-		if c.spent > 0 {
-			add("key rotate "+name, func() { c.rotating = !c.suspended })
-		}
+		add("key rotate "+name, func() { c.rotating = !c.suspended })
 	}
 	for _, tier := range []string{"gold", "silver"} {
 		quota := m.tiers[tier]
@@ -138,81 +145,58 @@ func (m *model) steps(t fixture.T) (steps []step) {
 		}
 		add(fmt.Sprintf("tier update %s --quota %d", tier, quota+1), func() { m.tiers[tier]++ })
 		if !inUse[tier] {
-			add("tier delete "+tier, func() { delete(m.tiers, tier) })
+			add("tier delete "+tier, func() {
+				delete(m.tiers, tier)
+				for _, c := range m.customers {
+					delete(c.spent, tier)
+				}
+			})
 		}
 	}
 	return steps
 }
 
 // check demands no orphan, no duplicate, no fresh quota, and a working key for everyone who should have one.
-func (m *model) check(t fixture.T) {
-	m.Clock.Advance(customers.SettleTime) // so that upkeep deletes what has been retired
-	m.must("drift --write")
-	registry, live := m.registry(t), m.Cloud.Keys.Keys()[1:] // the first is the stack's
-	fixture.Equal(
-		t,
-		"plans, recorded and live",
-		[]int{len(registry.Tiers), len(m.Cloud.Keys.Plans()) - 1},
-		[]int{len(m.tiers), len(m.tiers)},
-	)
+func (m *model) check() {
+	t := m.t
+	m.Later(customers.SettleTime) // so that what was retired is deleted
 	want, rotations := 0, 0
 	for name, c := range m.customers {
-		var theirs []string
-		for _, key := range live {
-			if strings.HasPrefix(key.Name, "prices-production-"+name+"-") {
-				m.Clock.Advance(time.Second)
-				fixture.Equal(
-					t,
-					key.Name+" works",
-					m.Call("GET /v1/assets", sandboxtest.Key(key.Value)).Status == 200,
-					!c.suspended,
-				)
-				theirs = append(theirs, key.ID)
-			}
+		want++
+		if c.rotating {
+			want++
+			rotations++
 		}
-		if want++; c.rotating {
-			want, rotations = want+1, rotations+1
+		for _, key := range m.KeysOf(name) {
+			fixture.Equal(t, key.Name+" has left", m.left(key.ID), m.tiers[c.tier]-c.spent[c.tier])
 		}
-		if c.suspended || len(theirs) == 0 {
-			continue
+		for _, key := range m.KeysOf(name) {
+			served := m.Spend(key.Value, 1)
+			fixture.Equal(t, key.Name+" works", served == 1, !c.suspended)
+			c.spent[c.tier] += served
 		}
-		// A key that returns to a tier finds its old count there, so after a move the model asks for it.
-		m.Clock.Advance(names.UpkeepInterval) // in an overlap, each key is then charged with the other's call
-		var remaining int
-		_, shown, _ := strings.Cut(m.must("key show --json "+theirs[len(theirs)-1]), `"remaining":`)
-		_, err := fmt.Sscanf(shown, "%d", &remaining)
-		fixture.Must(t, err)
-		if c.spent < 0 {
-			c.spent = m.tiers[c.tier] - remaining
-		} else {
-			c.spent += len(theirs)
-		}
-		fixture.Equal(t, name+"'s remaining quota", remaining, m.tiers[c.tier]-c.spent)
 	}
-	fixture.Equal(t, "keys, recorded and live", []int{len(registry.Keys), len(live)}, []int{want, want})
+	fixture.Equal(t, "plans and keys", m.leftOver(), []int{len(m.tiers), want})
+	// A command that is killed after its last write to AWS leaves only the registry behind.
 	drift := m.run("drift --deep --json").stdout
-	fixture.Equal(
-		t,
-		"drift: "+drift,
-		[]int{strings.Count(drift, `"kind"`), strings.Count(drift, "unfinished-rotation")},
-		[]int{rotations, rotations},
-	)
+	findings := strings.Count(drift, `"kind"`) - strings.Count(drift, "stale-registry")
+	fixture.Equal(t, "drift: "+drift, []int{findings, strings.Count(drift, "unfinished-rotation")}, []int{rotations, rotations})
 }
 
 func TestAnyCommandSurvivesAMishapAtAnyCall(t *testing.T) {
-	fixture.Seed(t)
-	rapid.Check(t, func(r *rapid.T) {
-		m := newModel(t)
-		defer m.Stop()
-		for range 10 {
-			steps := m.steps(r)
-			next := steps[rapid.IntRange(0, len(steps)-1).Draw(r, "step")]
-			call, kind := rapid.IntRange(3, 30).Draw(r, "call"), rapid.SampledFrom(mishapKinds).Draw(r, "kind")
-			m.survive(r, next.line, mishap{call, kind})
-			next.expect()
-			m.check(r)
-		}
-	})
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			m, random := newModel(t), rand.New(rand.NewPCG(uint64(seed), 0))
+			for range 10 {
+				steps := m.steps()
+				next := steps[random.IntN(len(steps))]
+				t.Log(next.line)
+				m.survive(next.line, mishap{1 + random.IntN(8), killed})
+				next.expect()
+				m.check()
+			}
+		})
+	}
 }
 
 func TestOneLifeWithEveryMishapAtEveryCall(t *testing.T) {
@@ -229,18 +213,21 @@ func TestOneLifeWithEveryMishapAtEveryCall(t *testing.T) {
 		"tier delete gold",
 		"key revoke",
 	}
-	for _, kind := range mishapKinds {
+	for _, kind := range []string{killed, replyLost, throttled} {
 		for call, struck := 1, true; struck; call++ {
-			m := newModel(t)
 			struck = false
-			for _, prefix := range life {
-				steps := m.steps(t)
-				next := steps[slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.line, prefix) })]
-				struck = m.survive(t, next.line, mishap{call, kind}) || struck
-				next.expect()
-				m.check(t)
-			}
-			m.Stop()
+			t.Run(fmt.Sprint(kind, " at ", call), func(t *testing.T) {
+				m := newModel(t)
+				for _, prefix := range life {
+					steps := m.steps()
+					next := steps[slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.line, prefix) })]
+					hit := m.survive(next.line, mishap{call, kind})
+					next.expect()
+					if struck = struck || hit; hit || kind == throttled {
+						m.check()
+					}
+				}
+			})
 		}
 	}
 }

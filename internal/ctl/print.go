@@ -74,7 +74,9 @@ func (p *progress) add(what string, items int) {
 		p.counts = map[string]int{}
 		p.shown = p.now()
 	}
-	if p.counts[what] += items; p.now().Sub(p.shown) > 2*time.Second {
+	const few = 25
+	p.counts[what] += items
+	if p.counts[what] > few && p.now().Sub(p.shown) > 2*time.Second {
 		p.shown = p.now()
 		_, _ = fmt.Fprintf(p.out, "… %s %s\n", limits.Figure(p.counts[what]), what)
 	}

@@ -106,6 +106,6 @@ func TestLoadTestCleansUp(t *testing.T) {
 			[]int{0, 0, 1},
 		)
 	}
-	o.survive(t, "loadtest --rate 5 --duration 1s", mishap{8, "killed after"})
+	o.survive("loadtest --rate 5 --duration 1s", mishap{2, killed})
 	fixture.Equal(t, "leftovers after a kill and another run", o.leftOver(), []int{0, 0})
 }

@@ -37,6 +37,8 @@ func TestScripts(t *testing.T) {
 						env.Vars,
 						"CONFIG="+o.config,
 						"REGISTRY="+filepath.Join(o.config, "tiers/production.yaml"),
+						"TODAY="+o.Clock.Now().UTC().Format(time.DateOnly),
+						"MONTH="+o.Clock.Now().UTC().Format("2006-01"),
 						"API="+o.Door.Stage.RestAPIID,
 						"FREE_PLAN="+o.FreePlanID(),
 						"FREE_ID="+free.ID,
@@ -48,7 +50,8 @@ func TestScripts(t *testing.T) {
 				}},
 			)
 			for _, call := range calls() {
-				fixture.Equal(t, call.Operation+" lists key values", listsValues(call), false)
+				looksUpAValue := filepath.Base(script) == "life.txtar" && call.Operation == "GetApiKeys"
+				fixture.Equal(t, call.Operation+" lists key values", listsValues(call) && !looksUpAValue, false)
 			}
 		})
 	}

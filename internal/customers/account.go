@@ -104,7 +104,11 @@ func (v *Visitors) view(ctx context.Context, customer *Customer, k *Key) (KeyVie
 
 func (v *Visitors) viewFree(ctx context.Context, customer *Customer, k *Key, version int64) (KeyView, error) {
 	var last figures
-	if err := v.service.Table.Get(ctx, figuresID(k.Holder), &last); err != nil {
+	item, err := v.service.Table.Item(ctx, figuresID(k.Holder))
+	if err == nil && item.Format() > 1 { // a format 1 item vouches for no entry in the ledger
+		err = item.Decode(&last)
+	}
+	if err != nil {
 		return KeyView{}, err
 	}
 	now := v.options.Now()

@@ -99,6 +99,8 @@ func (k *Key) IsFree() bool { return k.Tier == names.FreeTier }
 // exists reports whether AWS should know the key.
 func (k *Key) exists() bool { return k.ID != "" && k.State != keys.Deleted }
 
+func (k *Key) isUnstopped() bool { return k.State == keys.Retired && k.Stopped == 0 }
+
 func (k *Key) hasLapsed(now time.Time) bool {
 	return k.Expires != "" && k.Expires < now.UTC().Format(time.DateOnly)
 }

@@ -134,7 +134,7 @@ func (r *replacement) issue(ctx context.Context, old, next *Key) error {
 			return err
 		}
 	}
-	unstopped := func(k *Key) bool { return k.Line == r.visitor && k.State == keys.Retired && k.Stopped == 0 }
+	unstopped := func(k *Key) bool { return k.Line == r.visitor && k.isUnstopped() }
 	if err := c.stop(ctx, customer.keysThat(unstopped)...); err != nil {
 		return err
 	}

@@ -127,7 +127,9 @@ func (s *Service) Do(ctx context.Context, name string, decide Decision) (custome
 }
 
 func (c *change) carryOut(ctx context.Context, work Work) error {
-	if err := c.stop(ctx, work.Stop...); err != nil {
+	// An earlier change may have been cut off between retiring a key and stopping it.
+	overdue := c.customer.keysThat(func(k *Key) bool { return k.isUnstopped() && !slices.Contains(work.Stop, k) })
+	if err := c.stop(ctx, slices.Concat(work.Stop, overdue)...); err != nil {
 		return err
 	}
 	for _, k := range work.Attach {

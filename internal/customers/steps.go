@@ -16,7 +16,7 @@ func (c *change) stop(ctx context.Context, targets ...*Key) (err error) {
 	retired := false
 	for _, k := range targets {
 		failure := c.disable(ctx, k)
-		if failure == nil && k.State == keys.Retired && k.Stopped == 0 {
+		if failure == nil && k.isUnstopped() {
 			k.Stopped = c.now().Unix()
 			retired = true
 		}

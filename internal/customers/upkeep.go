@@ -19,7 +19,7 @@ func (c *Customer) NeedsEnforcing(listed map[string]keys.Key, now time.Time) boo
 }
 
 func (c *Customer) isAtOdds(k *Key, listed map[string]keys.Key, now time.Time) bool {
-	if k.State == keys.Retired && k.Stopped == 0 {
+	if k.isUnstopped() {
 		return true
 	}
 	if !k.exists() {

@@ -162,6 +162,11 @@ func planName(plan keys.Plan) string { return yamlfile.Quote(cmp.Or(plan.Name, "
 // checkUnrecorded judges by tags and name, unless deep lets it ask.
 func (c *driftCheck) checkUnrecorded(ctx context.Context, key keys.Key) error {
 	m := c.manager
+	if customer := m.manualCustomer(key.Customer); customer != nil && !key.Enabled {
+		if k := customer.Key(key.Name); k != nil && k.ID == "" {
+			return nil // its creation's reply was lost, and it is reported as unfinished
+		}
+	}
 	ours := key.Env == m.env.Name
 	looksManual := ours && key.Tier != names.FreeTier
 	untagged := key.Env == "" && key.ID != m.Deployed.StackKeyID

@@ -26,6 +26,8 @@ type Fault struct {
 	Code   string // the AWS error code
 	// LoseReply lets the call take effect before it fails.
 	LoseReply bool
+	// Meanwhile runs while the call is on its way, and may make calls of its own.
+	Meanwhile func()
 }
 
 // An Injector applies one rule to every call.
@@ -54,6 +56,9 @@ func (i *Injector) faultFor(call Call) Fault {
 func (i *Injector) Serve(w http.ResponseWriter, r *http.Request, call Call, service http.Handler) {
 	call.Verb, call.Path, call.Query = r.Method, r.URL.Path, r.URL.Query()
 	fault := i.faultFor(call)
+	if fault.Meanwhile != nil {
+		fault.Meanwhile()
+	}
 	if fault.Delay > 0 {
 		select {
 		case <-time.After(fault.Delay):

@@ -152,6 +152,16 @@ func (s *Service) Keys() (keys []Key) {
 	return keys
 }
 
+// Standing returns a key's first plan, and what is really left of its quota there. It does not lag.
+func (s *Service) Standing(keyID string) (plan Plan, remaining int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, on := range s.keys[keyID].plans {
+		return *on, s.meter(on, keyID).remaining(on.Quota, dayOf(s.now()))
+	}
+	return Plan{}, 0
+}
+
 // Plans returns every plan, oldest first.
 func (s *Service) Plans() (plans []Plan) {
 	s.mu.Lock()

@@ -1,0 +1,219 @@
+package ctl_test
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"prices-api/internal/customers"
+	"prices-api/internal/fixture"
+	"prices-api/internal/keys"
+	"prices-api/internal/sandbox/faults"
+)
+
+func TestAnOlderCheckoutCannotIssueToASuspendedCustomer(t *testing.T) {
+	for _, how := range []string{"--customer acme", "acme", "prices-production-acme-1"} {
+		t.Run(how, func(t *testing.T) {
+			o := withGold(t)
+			stale := o.colleague()
+			o.must("key issue gold --customer acme")
+			o.must("key suspend --yes " + how)
+			stale.refuses("key issue gold --customer acme", "acme is suspended")
+			stale.refuses("key issue gold --customer acme --another", "acme is suspended")
+			o.hasWorking("acme", 0)
+		})
+	}
+}
+
+func TestAKeyThatIsOffGetsNoWorkingSuccessor(t *testing.T) {
+	for _, command := range []string{"rotate", "replace"} {
+		t.Run(command+" a key disabled in the console", func(t *testing.T) {
+			o := withAcme(t)
+			o.enableByHand(o.KeyOf("acme").ID, false)
+			fixture.Contains(t, o.must("key "+command+" acme --yes"), "suspended")
+			o.hasWorking("acme", 0)
+		})
+	}
+	t.Run("rerun a failed rotation after suspending the old id", func(t *testing.T) {
+		o := withAcme(t)
+		old := o.KeyOf("acme").ID
+		o.Break("CreateUsagePlanKey", 0, broken)
+		o.refuses("key rotate "+old, "run the same command again")
+		o.Faults.Set(nil)
+		o.must("key suspend --yes " + old)
+		o.must("key rotate --yes " + old)
+		o.hasWorking("acme", 0)
+	})
+}
+
+func TestASuspensionWinsARaceWithReplace(t *testing.T) {
+	for name, target := range map[string]func(keyID string) string{
+		"by key":      func(keyID string) string { return keyID },
+		"by customer": func(string) string { return "--customer " + ada },
+	} {
+		t.Run("at the prompt, "+name, func(t *testing.T) {
+			o := withAda(t)
+			old := o.KeyOf(ada).ID
+			o.confirmAfter("key suspend "+target(old), func() { fixture.Must(t, o.replace(ada, old)) })
+			o.hasWorking(ada, 0)
+		})
+		for _, slow := range []string{"CreateApiKey", "CreateUsagePlanKey", "GetUsage", "UpdateApiKey"} {
+			t.Run("during a slow "+slow+", "+name, func(t *testing.T) {
+				o := withAda(t)
+				old, suspended := o.KeyOf(ada).ID, false
+				o.Faults.Set(func(call faults.Call) faults.Fault {
+					disables := call.Operation == "UpdateApiKey" && call.Path == "/apikeys/"+old
+					if call.Operation != slow || disables || suspended {
+						return faults.Fault{}
+					}
+					suspended = true
+					return faults.Fault{Meanwhile: func() { o.must("key suspend --yes " + target(old)) }}
+				})
+				fixture.Fails(t, o.replace(ada, old))
+				o.hasWorking(ada, 0)
+				fixture.Fails(t, o.replace(ada, ""), "suspended")
+			})
+		}
+	}
+}
+
+func TestADenialProvesNothing(t *testing.T) {
+	denied := faults.Fault{Status: http.StatusForbidden, Code: "AccessDeniedException"}
+	t.Run("a suspended visitor presses Get a key", func(t *testing.T) {
+		o := withAda(t)
+		o.must("key suspend --yes " + o.KeyOf(ada).ID)
+		o.Break("GetApiKey", 0, denied)
+		fixture.Fails(t, o.replace(ada, ""))
+		o.hasWorking(ada, 0)
+	})
+	t.Run("a working one presses Replace", func(t *testing.T) {
+		o := withAda(t)
+		old := o.KeyOf(ada).ID
+		o.Break("GetApiKey", 0, denied)
+		fixture.Fails(t, o.replace(ada, old), "403")
+		fixture.Equal(t, "the only key", o.KeyOf(ada).ID, old)
+	})
+}
+
+func TestALeakedKeyNeverWorksAgain(t *testing.T) {
+	for name, steps := range map[string][]string{
+		"suspend the key, and rotate":      {"key suspend --yes %s", "key rotate --yes %s"},
+		"suspend the customer, and rotate": {"key suspend --yes --customer acme%.0s", "key rotate --yes %s"},
+		"rotate, and suspend the key":      {"key rotate %s", "key suspend --yes %s"},
+		"replace":                          {"key replace --yes %s"},
+		"rotate, and replace":              {"key rotate %s", "key replace --yes %s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := withAcme(t)
+			leaked := o.KeyOf("acme")
+			for _, step := range steps {
+				o.must(fmt.Sprintf(step, leaked.ID))
+			}
+			o.must("key resume --customer acme")
+			fixture.Equal(t, "served, leaked and new", []int{o.Spend(leaked.Value, 1), o.Spend(o.KeyOf("acme").Value, 1)}, []int{0, 1})
+
+			o.enableByHand(leaked.ID, true)
+			o.Later(time.Minute)
+			fixture.Equal(t, "served after the console enabled it", o.Spend(leaked.Value, 1), 0)
+		})
+	}
+}
+
+func TestABanCoversThePerson(t *testing.T) {
+	t.Run("who has no key", func(t *testing.T) {
+		o := withGold(t)
+		o.must("key suspend --yes --customer " + ada)
+		fixture.Must(t, o.Visitors().Ensure(t.Context(), ada))
+		fixture.Fails(t, o.replace(ada, ""), "suspended")
+		fixture.Equal(t, "state", o.account(ada).Free.State, keys.Suspended)
+		fixture.Contains(t, o.must("customer list"), ada+"  suspended")
+		o.must("key resume --customer " + ada)
+		fixture.Must(t, o.replace(ada, ""))
+		o.hasWorking(ada, 1)
+	})
+	for _, name := range []string{ada, "acme"} {
+		t.Run("who has moved to a tier, as "+name, func(t *testing.T) {
+			o := withAda(t)
+			free := o.KeyOf(ada)
+			o.must("key move " + free.ID + " gold --customer acme")
+			paid := o.KeyOf("acme")
+			value, err := o.Visitors().Reveal(t.Context(), ada, o.account(ada).Paid[0].ID)
+			fixture.Must(t, err)
+			fixture.Equal(t, "the key in the portal", value, paid.Value)
+
+			o.must("key suspend --yes --customer " + name)
+			fixture.Equal(t, "served", o.Spend(free.Value, 1)+o.Spend(paid.Value, 1), 0)
+			fixture.Fails(t, o.replace(ada, free.ID), "suspended")
+			o.must("key resume --customer " + name)
+			fixture.Equal(t, "served again", o.Spend(free.Value, 1)+o.Spend(paid.Value, 1), 2)
+			o.must("drift --deep")
+		})
+	}
+	t.Run("whose suspended key is then revoked", func(t *testing.T) {
+		o := withAda(t)
+		id := o.KeyOf(ada).ID
+		o.must("key suspend --yes " + id)
+		o.must("key revoke --yes " + id)
+		o.Later(customers.SettleTime)
+		fixture.Fails(t, o.replace(ada, ""), "suspended")
+	})
+}
+
+func TestThePortalShowsEachChangeAtOnce(t *testing.T) {
+	o := withAda(t)
+	id := o.account(ada).Free.ID
+	var states []keys.State
+	for _, command := range []string{"suspend", "resume", "revoke"} {
+		o.must("key " + command + " --yes " + id)
+		states = append(states, o.account(ada).Free.State)
+	}
+	fixture.Equal(t, "states", states, []keys.State{keys.Suspended, keys.Working, keys.Missing})
+}
+
+func TestReclaimLooksAgain(t *testing.T) {
+	o := withGold(t)
+	for _, visitor := range []string{"discord-1", "discord-2", "discord-3"} {
+		fixture.Must(t, o.Visitors().Ensure(t.Context(), visitor))
+	}
+	o.Clock.Skip(40 * 24 * time.Hour)
+	o.confirmAfter("portal reclaim --days 30 --even-without-usage", func() {
+		o.Spend(o.KeyOf("discord-1").Value, 1)
+		o.must("key suspend --yes --customer discord-2")
+	})
+	kept := []int{len(o.KeysOf("discord-1")), len(o.KeysOf("discord-2")), len(o.KeysOf("discord-3"))}
+	fixture.Equal(t, "keys of the busy, the suspended and the idle", kept, []int{1, 1, 0})
+	fixture.Fails(t, o.replace("discord-2", ""), "suspended")
+	fixture.Must(t, o.replace("discord-3", ""))
+}
+
+func TestNoFileStandsInTheWayOfASuspension(t *testing.T) {
+	for name, spoil := range map[string]func(*operator){
+		"a typo in openapi.yaml": func(o *operator) {
+			fixture.Write(o.t, filepath.Join(o.config, "openapi.yaml"), "paths: [")
+		},
+		"a wrong setting": func(o *operator) {
+			path := filepath.Join(o.config, "envs", "production.yaml")
+			fixture.Write(o.t, path, fixture.Read(o.t, path)+"\nnoSuchSetting: 1\n")
+		},
+		"a conflicted registry": func(o *operator) {
+			fixture.Write(o.t, o.registry(), fixture.Read(o.t, o.registry())+conflict)
+		},
+		// Permissions do not bind root, so this makes the write fail another way.
+		"a registry that cannot be written": func(o *operator) {
+			fixture.Must(o.t, os.RemoveAll(filepath.Dir(o.registry())))
+			fixture.Must(o.t, os.Symlink("nowhere/at/all", filepath.Dir(o.registry())))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := withAcme(t)
+			spoil(o)
+			o.must("key suspend --yes --customer acme")
+			o.hasWorking("acme", 0)
+		})
+	}
+}
+
+const conflict = "<<<<<<< HEAD\n  - {id: a}\n=======\n  - {id: b}\n>>>>>>> theirs\n"

@@ -1,0 +1,221 @@
+package ctl_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+
+	"prices-api/config/names"
+	"prices-api/internal/customers"
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+const (
+	lag = 10 * time.Minute
+	day = 24 * time.Hour
+)
+
+func TestLateFiguresAreChargedToTheSuccessor(t *testing.T) {
+	o := withAcme(t)
+	o.Cloud.Keys.LagUsage(lag)
+	o.Spend(o.KeyOf("acme").Value, 30)
+	o.must("key replace --yes acme")
+	successor := o.KeyOf("acme")
+	o.Spend(successor.Value, 5)
+	o.Later(lag)
+	fixture.Equal(t, "left, and keys", []int{o.left(successor.ID), len(o.KeysOf("acme"))}, []int{15, 2})
+	o.Later(customers.SettleTime)
+	fixture.Equal(t, "served, and keys", []int{o.Spend(successor.Value, 50), len(o.KeysOf("acme"))}, []int{15, 1})
+}
+
+func TestBothKeysOfARotationShareOneQuota(t *testing.T) {
+	o := withAcme(t)
+	served := o.Spend(o.KeyOf("acme").Value, 10)
+	o.must("key rotate acme")
+	for _, key := range o.KeysOf("acme") {
+		served += o.Spend(key.Value, 30)
+		o.Clock.Advance(names.UpkeepInterval)
+	}
+	fixture.Equal(t, "served", served+o.Spend(o.KeysOf("acme")[0].Value, 50), 50)
+}
+
+func TestUseThatATopUpHandedBackIsTakenAgain(t *testing.T) {
+	o := withAcme(t)
+	o.Cloud.Keys.LagUsage(lag)
+	key := o.KeyOf("acme")
+	o.Spend(key.Value, 40)
+	o.must("key topup acme 100")
+	o.Later(lag)
+	fixture.Equal(t, "served", o.Spend(key.Value, 200), 110)
+}
+
+func TestUpkeepSavesEachKeysUsageAndTheCount(t *testing.T) {
+	o := withAcme(t)
+	stacks, acme := o.Cloud.Keys.Keys()[0], o.KeyOf("acme")
+	o.Spend(stacks.Value, 2)
+	o.Spend(acme.Value, 7)
+	o.Later(time.Minute)
+	calls := o.Record()
+	o.Later(time.Hour)
+	for _, call := range calls() {
+		fixture.Lacks(t, call.Operation, "BatchWriteItem") // nothing has changed
+	}
+	for id, want := range map[string]string{stacks.ID: "free 2 99998 100000", acme.ID: "gold 7 43 50"} {
+		usage, err := o.Visitors().UsageOf(t.Context(), id)
+		fixture.Must(t, err)
+		got := fmt.Sprint(usage.Tier, " ", usage.Used, usage.Remaining, usage.Limits.MonthlyQuota)
+		fixture.Equal(t, "tier, used, left and quota", got, want)
+		fixture.Equal(t, "read", usage.Read.Unix(), o.Clock.Now().Unix())
+	}
+	fixture.Contains(t, o.Log.String(), "keyCount=2")
+
+	o.AddFreeKeys(9_900)
+	o.Break("GetUsagePlans", 1, broken) // saving 9,900 entries is for the benchmark
+	fixture.Fails(t, o.Upkeep(t.Context(), events.EventBridgeEvent{}))
+	fixture.Fails(t, o.Visitors().Ensure(t.Context(), "github-1"), "no more keys")
+}
+
+// withWebhook returns the bodies that a webhook at a path has been sent, and lets a test set its status.
+func (o *operator) withWebhook(path string) (bodies *sandboxtest.LockedBuffer, status chan int) {
+	bodies, status = &sandboxtest.LockedBuffer{}, make(chan int, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case code := <-status:
+			w.WriteHeader(code)
+		default:
+			_, _ = io.Copy(bodies, r.Body)
+		}
+	}))
+	o.t.Cleanup(server.Close)
+	client, name := secretsmanager.NewFromConfig(o.AWS()), o.Door.Env.Names.WebhookSecret()
+	secret := &secretsmanager.CreateSecretInput{Name: &name, SecretString: new(server.URL + path + "\r\n")}
+	_, err := client.CreateSecret(o.t.Context(), secret)
+	fixture.Must(o.t, err)
+	o.t.Cleanup(func() { // the emulator's state outlives a sandbox
+		input := &secretsmanager.DeleteSecretInput{SecretId: &name, ForceDeleteWithoutRecovery: new(true)}
+		_, err := client.DeleteSecret(context.Background(), input)
+		fixture.Must(o.t, err)
+	})
+	return bodies, status
+}
+
+func (o *operator) subjects() (subjects []string) {
+	for _, notice := range o.Notices() {
+		subject, _, _ := strings.Cut(notice, "\n")
+		subjects = append(subjects, subject)
+	}
+	return subjects
+}
+
+func TestEachNoticeIsSentOnce(t *testing.T) {
+	o := withAcme(t)
+	lastDay := o.Clock.Now().AddDate(0, 0, 8).UTC().Format(time.DateOnly)
+	o.must("key expire acme " + lastDay)
+	spend := func(calls int) {
+		o.Spend(o.KeyOf("acme").Value, calls)
+		o.Later(time.Minute)
+		o.Later(time.Minute)
+	}
+	spend(39)
+	fixture.Equal(t, "notices at 78%", o.subjects(), nil)
+	spend(1)
+	o.must("key replace --yes acme")
+	spend(10)
+	o.must("key topup acme 5")
+	spend(0)
+	o.Clock.Skip(day)
+	spend(5)
+	fixture.Equal(t, "notices", o.subjects(), []string{
+		"A key of acme has used 80% of its quota",
+		"A key of acme has used all of its quota",
+		"A key of acme has used all of its quota",
+		"A key of acme expires after " + lastDay,
+	})
+}
+
+func TestAWebhookGetsANoticeOnceAndAsText(t *testing.T) {
+	for path, want := range map[string]string{
+		"/services/T0/B0/s3cret": `\u0026lt;!channel\u0026gt; @everyone`,
+		"/api/webhooks/1/s3cret": `"allowed_mentions":{"parse":[]}`,
+	} {
+		t.Run(path, func(t *testing.T) {
+			o := withAcme(t)
+			bodies, status := o.withWebhook(path)
+			o.runIn(t.Context(), "", "customer", "update", "acme", "--contact", "<!channel> @everyone")
+			o.Spend(o.KeyOf("acme").Value, 50)
+			status <- http.StatusBadGateway
+			err := o.Upkeep(t.Context(), events.EventBridgeEvent{})
+			fixture.Fails(t, err, "answered 502")
+			o.Later(time.Minute)
+			o.Later(time.Minute)
+			counts := []int{len(o.Notices()), strings.Count(bodies.String(), "50 of its 50")}
+			fixture.Equal(t, "sent to the topic and the webhook", counts, []int{1, 1})
+			fixture.Contains(t, bodies.String(), want)
+			fixture.Lacks(t, err.Error()+o.Log.String()+bodies.String(), "s3cret", o.KeyOf("acme").Value)
+		})
+	}
+}
+
+// withWorkForUpkeep leaves one of each thing that upkeep does.
+func withWorkForUpkeep(t *testing.T) *operator {
+	o := withAcme(t)
+	o.Cloud.Keys.LagUsage(lag)
+	o.must("key issue gold --customer trial --expires " + o.Clock.Now().UTC().Format(time.DateOnly))
+	o.Spend(o.KeyOf("acme").Value, 45)
+	o.must("key replace --yes acme")
+	o.Clock.Skip(day)
+	return o
+}
+
+func TestUpkeepSurvivesBeingCutOffAtAnyWrite(t *testing.T) {
+	for n, struck := 1, true; struck; n++ {
+		o := withWorkForUpkeep(t)
+		struck = o.strike(mishap{n, killed}, func() { _ = o.Upkeep(t.Context(), events.EventBridgeEvent{}) })
+		o.Later(names.UpkeepInterval)
+		got := []int{len(o.EnabledKeysOf("trial")), len(o.KeysOf("acme")), o.Spend(o.KeyOf("acme").Value, 10)}
+		fixture.Equal(t, fmt.Sprint("trial keys, acme's keys and quota, after write ", n), got, []int{0, 1, 5})
+		fixture.Contains(t, fmt.Sprint(o.subjects()), "80%")
+		o.Stop()
+	}
+}
+
+func TestUpkeepsPolicyAllowsItsCallsAndNoMore(t *testing.T) {
+	o := withWorkForUpkeep(t)
+	grants := o.Grants("prices-production-upkeep-eu-central-1")
+	allowed := func(use sandboxtest.Use) bool {
+		return slices.ContainsFunc(grants, func(g sandboxtest.Grant) bool { return g.Allows(use) })
+	}
+	seen := map[string]bool{}
+	o.Faults.Set(func(call faults.Call) faults.Fault {
+		seen[call.Operation] = true
+		fixture.Equal(t, fmt.Sprint(o.UseOf(call), " is allowed"), allowed(o.UseOf(call)), true)
+		fixture.Equal(t, call.Operation+" reads values", listsValues(call) || call.Query.Get("includeValue") == "true", false)
+		return faults.Fault{}
+	})
+	o.Later(0)
+	for _, operation := range []string{"UpdateApiKey", "DeleteApiKey", "UpdateUsage", "Publish", "BatchWriteItem"} {
+		fixture.Equal(t, operation+" was called", seen[operation], true)
+	}
+	const arn = sandboxtest.GatewayARN
+	staging := sandboxtest.Tagged(names.For("staging").KeyTags(names.IssuerOperator, "gold"))
+	for _, forbidden := range []sandboxtest.Use{
+		{Action: "apigateway:POST", Resource: arn + "/apikeys"},
+		{Action: "apigateway:POST", Resource: arn + "/usageplans/any/keys"},
+		{Action: "apigateway:PATCH", Resource: arn + "/usageplans/any"},
+		{Action: "apigateway:DELETE", Resource: arn + "/apikeys/theirs", Context: staging},
+		{Action: "apigateway:PATCH", Resource: arn + "/apikeys/theirs", Context: staging},
+	} {
+		fixture.Equal(t, fmt.Sprint(forbidden), allowed(forbidden), false)
+	}
+}
