@@ -86,7 +86,7 @@ func (o *operator) survive(line string, m mishap) (struck bool) {
 type customer struct {
 	tier                string
 	rotating, suspended bool
-	spent map[string]int // by tier, by the newest key and those before it
+	spent               map[string]int // by tier, by the newest key and those before it
 }
 
 type model struct {
@@ -116,7 +116,10 @@ func (m *model) steps() (steps []step) {
 			switch {
 			case m.tiers[tier] == 0:
 			case c == nil:
-				add("key issue "+tier+" --customer "+name, func() { m.customers[name] = &customer{tier: tier, spent: map[string]int{}} })
+				add(
+					"key issue "+tier+" --customer "+name,
+					func() { m.customers[name] = &customer{tier: tier, spent: map[string]int{}} },
+				)
 			case c.tier != tier && !c.rotating:
 				add("key move "+name+" "+tier, func() { c.tier = tier })
 			}
@@ -180,7 +183,12 @@ func (m *model) check() {
 	// A command that is killed after its last write to AWS leaves only the registry behind.
 	drift := m.run("drift --deep --json").stdout
 	findings := strings.Count(drift, `"kind"`) - strings.Count(drift, "stale-registry")
-	fixture.Equal(t, "drift: "+drift, []int{findings, strings.Count(drift, "unfinished-rotation")}, []int{rotations, rotations})
+	fixture.Equal(
+		t,
+		"drift: "+drift,
+		[]int{findings, strings.Count(drift, "unfinished-rotation")},
+		[]int{rotations, rotations},
+	)
 }
 
 func TestAnyCommandSurvivesAMishapAtAnyCall(t *testing.T) {

@@ -60,7 +60,7 @@ func (o *operator) runIn(ctx context.Context, stdin string, args ...string) resu
 func (o *operator) runReading(ctx context.Context, stdin io.Reader, args []string) result {
 	var stdout, stderr strings.Builder
 	terminal := ctl.Terminal{
-		In: stdin,
+		In:   stdin,
 		Out:  &stdout,
 		Err:  &stderr,
 		Now:  o.Clock.Now,

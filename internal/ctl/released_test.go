@@ -78,7 +78,14 @@ func TestUpgradingChangesNobodysKey(t *testing.T) {
 	fixture.Equal(t, "the registry, after commands that only read", fixture.Read(t, o.registry()), version1)
 
 	o.must("key issue gold --customer newcomer")
-	fixture.Contains(t, fixture.Read(t, o.registry()), "version: 2", "# paid until June", "replaces: 4vnpzogbw2", "unmarked: true")
+	fixture.Contains(
+		t,
+		fixture.Read(t, o.registry()),
+		"version: 2",
+		"# paid until June",
+		"replaces: 4vnpzogbw2",
+		"unmarked: true",
+	)
 	fixture.Equal(t, "drift after the import", o.run("drift --deep --json").stdout, drift)
 	o.Later(2 * customers.SettleTime)
 	for i, key := range was.Keys {
@@ -176,7 +183,11 @@ func TestVisitorsCarryOver(t *testing.T) {
 
 func TestAVisitorSuspendedWhileHalfIssuedStaysSo(t *testing.T) {
 	o, was := upgraded(t)
-	o.byHand("PUT", "/tags/arn:aws:apigateway:eu-central-1::/apikeys/humikw2szg", `{"tags": {"prices:suspended": "true"}}`)
+	o.byHand(
+		"PUT",
+		"/tags/arn:aws:apigateway:eu-central-1::/apikeys/humikw2szg",
+		`{"tags": {"prices:suspended": "true"}}`,
+	)
 	fixture.Must(t, o.Visitors().Ensure(t.Context(), was.visitor("half-issued")))
 	o.hasWorking(was.visitor("half-issued"), 0)
 }

@@ -74,8 +74,17 @@ func TestReplacingNeverBuysQuotaAndIsLimited(t *testing.T) {
 	for range 3 {
 		old := s.KeyOf(ada)
 		s.Spend(old.Value, 5)
-		results := []customers.Result{s.replace(old.ID, old.ID), s.replace(old.ID, old.ID), s.replace(old.ID, "an older tab")}
-		fixture.Equal(t, "results", results, []customers.Result{customers.Replaced, customers.Replaced, customers.Unchanged})
+		results := []customers.Result{
+			s.replace(old.ID, old.ID),
+			s.replace(old.ID, old.ID),
+			s.replace(old.ID, "an older tab"),
+		}
+		fixture.Equal(
+			t,
+			"results",
+			results,
+			[]customers.Result{customers.Replaced, customers.Replaced, customers.Unchanged},
+		)
 		fixture.Equal(t, "the old key", s.Spend(old.Value, 1), 0)
 	}
 	usage := s.account().Free.Usage
@@ -184,7 +193,11 @@ func failAtEachCall(s site, attempt func(visitor string, strike func()), verify 
 						return faults.Fault{}
 					}
 					struck = true
-					return faults.Fault{Status: denied.Status, Code: denied.Code, LoseReply: mode.loseReply && calls == n}
+					return faults.Fault{
+						Status:    denied.Status,
+						Code:      denied.Code,
+						LoseReply: mode.loseReply && calls == n,
+					}
 				})
 			})
 			s.Faults.Set(nil)
@@ -206,7 +219,12 @@ func TestAFailureAtEachCallOfASignInThenARetryLeavesOneKey(t *testing.T) {
 		fixture.Must(t, s.visitors.Ensure(t.Context(), visitor))
 		value, err := s.visitors.Reveal(t.Context(), visitor, "")
 		fixture.Must(t, err)
-		fixture.Equal(t, "it is the one key, and works", []any{value, s.Spend(value, 1)}, []any{s.KeyOf(visitor).Value, 1})
+		fixture.Equal(
+			t,
+			"it is the one key, and works",
+			[]any{value, s.Spend(value, 1)},
+			[]any{s.KeyOf(visitor).Value, 1},
+		)
 	})
 }
 
@@ -219,7 +237,10 @@ func TestAFailureAtEachCallOfAReplacementSaysWhatBecameOfTheOldKey(t *testing.T)
 		s.Spend(s.KeyOf(visitor).Value, 15)
 		strike()
 		_, err := s.visitors.Replace(t.Context(), visitor, oldID, "form")
-		if failure, failed := errors.AsType[*customers.ReplaceError](err); failed && failure.OldKey != customers.OldKeyUnsure {
+		if failure, failed := errors.AsType[*customers.ReplaceError](
+			err,
+		); failed &&
+			failure.OldKey != customers.OldKeyUnsure {
 			fixture.Equal(t, "the old key works", s.KeysOf(visitor)[0].Enabled, failure.OldKey == customers.OldKeyWorks)
 		}
 	}, func(visitor string) {
