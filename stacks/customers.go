@@ -77,7 +77,7 @@ func ownKeysOnly(stack awscdk.Stack, env *config.Env) []awsiam.PolicyStatement {
 		// Creating a key with tags needs this as well.
 		allow([]string{"apigateway:PUT"}, []string{gatewayARN(stack, keyTags)}, tagged("aws:RequestTag/")),
 		allow(
-			[]string{"apigateway:GET", "apigateway:PATCH", "apigateway:DELETE"},
+			[]string{"apigateway:GET", "apigateway:PATCH"},
 			[]string{gatewayARN(stack, "/apikeys/*")},
 			tagged("aws:ResourceTag/"),
 		),

@@ -133,7 +133,7 @@ func (a *app) keyReveal() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if slices.Contains([]keys.State{keys.Preparing, keys.Withheld, keys.Retired, keys.Missing}, key.State) {
+		if !slices.Contains([]keys.State{keys.Working, keys.Suspended, keys.Expired}, key.State) {
 			return fmt.Errorf("the key %s is %s, so its value is of no use", cmp.Or(key.ID, key.Name), key.State)
 		}
 		_, value, err := m.Deployed.Keys.Reveal(ctx, key.ID)

@@ -3,7 +3,6 @@ package customers_test
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -23,7 +22,7 @@ const (
 
 var denied = faults.Fault{Status: 403, Code: "AccessDeniedException"}
 
-// A site has no upkeep: the tests that need it, or pricesctl, are in internal/ctl.
+// A site is the portal without its pages. The tests that need pricesctl too are in internal/ctl.
 type site struct {
 	*sandboxtest.Sandbox
 	t        *testing.T
@@ -32,7 +31,7 @@ type site struct {
 
 func start(t *testing.T) site {
 	smallQuota := fixture.Property("AWS::ApiGateway::UsagePlan", "Quota.Limit", fmt.Sprint(quota))
-	s := sandboxtest.Start(t, fixture.Mutate(t, filepath.Join(fixture.Released(t), "assembly"), smallQuota))
+	s := sandboxtest.Start(t, fixture.Mutate(t, fixture.Assembly(t), smallQuota))
 	s.StopMidMonth()
 	return site{s, t, s.Visitors()}
 }

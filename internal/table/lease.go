@@ -126,7 +126,7 @@ func (l *Lease) write(ctx context.Context, until int64) error {
 // put succeeds unless someone else has written since the item was loaded. Our own earlier writes do not count,
 // even those whose reply was lost.
 func (l *Lease) put(until int64) *types.Put {
-	const condition = "attribute_not_exists(id) OR #version = :loaded OR (#writer = :writer AND #version <= :version)"
+	const condition = "attribute_not_exists(#version) OR #version = :loaded OR (#writer = :writer AND #version <= :version)"
 	l.version++
 	item := maps.Clone(l.Item)
 	item["version"] = number(l.version)

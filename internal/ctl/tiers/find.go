@@ -101,6 +101,8 @@ func (m *Manager) fetch(ctx context.Context, c *customers.Customer, records ...*
 			switch {
 			case err == nil:
 				info = m.describe(live, c, k)
+			case keys.IsNotFound(err) && !k.IsLive():
+				info.State = keys.Deleted
 			case keys.IsNotFound(err):
 				info.State, info.Enabled = keys.Missing, false
 			case !m.file.options.Urgent: // the record is enough to stop a key by

@@ -131,7 +131,7 @@ type KeyDetail struct {
 // Show reports the plan that a key is really on, and its use of it.
 func (m *Manager) Show(ctx context.Context, key *KeyInfo) (KeyDetail, error) {
 	detail := KeyDetail{KeyUsage: KeyUsage{KeyInfo: key}}
-	if key.State == keys.Missing || key.ID == "" {
+	if key.State == keys.Missing || key.State == keys.Deleted || key.ID == "" {
 		return detail, nil
 	}
 	plan, err := m.planOfKey(ctx, key.ID)
