@@ -3,8 +3,9 @@ BASE ?= HEAD
 ACCEPT ?=
 HANDLER_URL ?=
 HANDLER_ENV ?=
+IGNORE ?=
 CONFIG ?= config
-export ENV BASE ACCEPT HANDLER_URL HANDLER_ENV CONFIG
+export IGNORE ENV BASE ACCEPT HANDLER_URL HANDLER_ENV CONFIG
 
 CDK := node_modules/.bin/cdk
 
@@ -13,7 +14,7 @@ OFFLINE := AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_C
 	AWS_ENDPOINT_URL=http://127.0.0.1:9 AWS_REGION=eu-central-1 AWS_DEFAULT_REGION=eu-central-1 \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true CDK_NOTICES=false env -u AWS_PROFILE
 
-.PHONY: synth test race sandbox diff deploy generate lint bench
+.PHONY: synth test race sandbox diff deploy destroy generate lint bench
 
 synth: $(CDK) ## Write cdk.out, for ENV or for every environment
 	@$(OFFLINE) go run . --config "$$CONFIG" --env "$$ENV"
@@ -26,7 +27,7 @@ sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
 	@go build -o .build/sandbox ./cmd/sandbox
 	@exec env $(OFFLINE) .build/sandbox --assembly cdk.out --env "$$ENV" --handler-env "$$HANDLER_ENV" \
-		$${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
+		--ignore "$$IGNORE" $${HANDLER_URL:+--handler-url "$$HANDLER_URL"}
 
 diff: $(CDK) ## Compare ENV with the git ref BASE, without credentials
 	@$(OFFLINE) scripts/diff
@@ -34,7 +35,10 @@ diff: $(CDK) ## Compare ENV with the git ref BASE, without credentials
 deploy: $(CDK) ## Check the impact on ENV, deploy it and smoke-test it
 	@scripts/deploy
 
-generate: ## Rewrite the golden templates, the editor schema and the generated docs
+destroy: $(CDK) ## Delete ENV's stacks, and say what stays behind
+	@scripts/destroy
+
+generate: $(CDK) ## Rewrite the golden templates, the editor schema and the generated docs
 	@$(OFFLINE) UPDATE_GENERATED=1 go test -count=1 -run 'TestYourEnvironments|Generated' ./...
 
 race: ## Run the concurrency tests under the race detector, which needs a C compiler

@@ -15,9 +15,14 @@ import (
 
 // addFirewall limits each address. A request is counted by exactly one rule, or by none if it
 // carries a real internal token.
-func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi, s secrets) awswafv2.CfnWebACL {
+func addFirewall(
+	stack awscdk.Stack,
+	env *config.Env,
+	api awsapigateway.RestApi,
+	s secrets,
+) (awswafv2.CfnWebACL, *firewallRules) {
 	if !env.Settings.AddressLimitEnabled {
-		return nil
+		return nil, nil
 	}
 	var tokens []statement
 	for _, digest := range s.tokenDigests {
@@ -57,7 +62,7 @@ func addFirewall(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi,
 		WebAclArn:   acl.AttrArn(),
 		ResourceArn: api.DeploymentStage().StageArn(),
 	}).Node().AddDependency(api.DeploymentStage())
-	return acl
+	return acl, &rules
 }
 
 func firewallName(env *config.Env) string { return env.Names.Resource("firewall") }

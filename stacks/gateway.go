@@ -20,6 +20,8 @@ type Gateway struct {
 	Firewall awswafv2.CfnWebACL
 	// AlarmTopic is told when any alarm fires.
 	AlarmTopic awssns.Topic
+
+	firewallRules *firewallRules
 }
 
 // NewGateway adds an environment's ApiGateway stack to an app.
@@ -42,7 +44,16 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	if env.Settings.Portal.Enabled {
 		grantPortalThePlan(stack, env, plan)
 	}
-	firewall := addFirewall(stack, env, api, addSecrets(stack, env))
+	firewall, rules := addFirewall(stack, env, api, addSecrets(stack, env))
 	topic := addMonitoring(stack, env, accessLog)
-	return Gateway{Stack: stack, API: api, Plan: plan, Firewall: firewall, AlarmTopic: topic}
+	return Gateway{Stack: stack, API: api, Plan: plan, Firewall: firewall, AlarmTopic: topic, firewallRules: rules}
+}
+
+// AddFirewallRule adds a rule of your own, such as one of AWS's managed groups. Priorities below 10 are ours.
+// It does nothing when addressLimitEnabled is false, since there is no firewall then.
+func (g Gateway) AddFirewallRule(rule *awswafv2.CfnWebACL_RuleProperty) {
+	if g.Firewall != nil {
+		*g.firewallRules = append(*g.firewallRules, rule)
+		g.Firewall.SetRules([]any(*g.firewallRules))
+	}
 }

@@ -5,6 +5,10 @@ on:
       environment:
         type: string
         required: true
+      role:
+        description: The repository variable that holds the role's ARN, unless the environment has AWS_DEPLOY_ROLE
+        type: string
+        required: true
 
 jobs:
   deploy:
@@ -20,8 +24,16 @@ jobs:
       - uses: ./.github/actions/setup
       - uses: aws-actions/configure-aws-credentials@v5
         with:
-          role-to-assume: ${{ vars.AWS_DEPLOY_ROLE }}
+          role-to-assume: ${{ vars.AWS_DEPLOY_ROLE || vars[inputs.role] }}
           aws-region: eu-central-1 # only for signing in; awsRegion says where the stacks go
       - run: make deploy
         env:
           ENV: ${{ inputs.environment }}
+      - name: Keep the earlier templates, if the smoke test failed
+        if: failure()
+        uses: actions/upload-artifact@v4
+        with:
+          name: way-back-${{ inputs.environment }}
+          path: .build/way-back
+          include-hidden-files: true
+          if-no-files-found: ignore

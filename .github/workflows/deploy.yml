@@ -1,4 +1,5 @@
 name: Deploy
+# A push deploys staging. Production takes a person: run this workflow by hand, which works on every GitHub plan.
 on:
   push:
     branches: [main]
@@ -31,9 +32,10 @@ jobs:
       id-token: write
     with:
       environment: staging
+      role: AWS_DEPLOY_ROLE_STAGING
 
-  # The approval is the "required reviewers" rule of the GitHub environment called production.
   production:
+    if: github.event_name == 'workflow_dispatch'
     needs: staging
     uses: ./.github/workflows/deploy-environment.yml
     permissions:
@@ -41,3 +43,4 @@ jobs:
       id-token: write
     with:
       environment: production
+      role: AWS_DEPLOY_ROLE_PRODUCTION

@@ -30,17 +30,20 @@ jobs:
       - name: Compare every environment with the base branch
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
-          REPORT: ${{ runner.temp }}/impact.md
+          REPORT: ${{ runner.temp }}/details.md
         run: |
-          status=0
+          stopped=
           for file in config/envs/*.y*ml; do
             name=$(basename "${file%.*}")
             printf '\n### What this does to callers of %s\n\n' "$name" >>"$REPORT"
-            ENV=$name make diff || status=1
+            ENV=$name make diff || stopped="$stopped $name"
           done
-          printf '\nThe log of the diff job has the full cdk diff, and any error.\n' >>"$REPORT"
-          cat "$REPORT" >>"$GITHUB_STEP_SUMMARY"
-          exit "$status"
+          {
+            if [ -n "$stopped" ]; then echo "## A deploy would stop in:$stopped"; else echo "## No deploy would stop"; fi
+            cat "$REPORT"
+            printf '\nThe log of the diff job has the full cdk diff, and any error.\n'
+          } | tee "$RUNNER_TEMP/impact.md" >>"$GITHUB_STEP_SUMMARY"
+          [ -z "$stopped" ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

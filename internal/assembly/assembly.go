@@ -42,6 +42,7 @@ type Stack struct {
 	Account, Region       string // Account is empty if the stack may deploy to any
 	TerminationProtection bool
 	Tags                  map[string]string // known only for a deployed stack
+	Text                  []byte            // the template as it was read
 	Template              Template
 }
 
@@ -98,8 +99,7 @@ type manifest struct {
 // Open reads the environments in an assembly's folder, in order of name. If only is set, it reads just that one.
 func Open(dir, only string) ([]*Env, error) {
 	var m manifest
-	parse := func(data []byte) error { return json.Unmarshal(data, &m) }
-	if err := readJSON(filepath.Join(dir, "manifest.json"), parse); err != nil {
+	if err := readInto(filepath.Join(dir, "manifest.json"), &m); err != nil {
 		return nil, fmt.Errorf("%w\n  name a folder that `cdk synth` wrote, such as cdk.out", err)
 	}
 	envs := map[string]*Env{}
@@ -163,7 +163,7 @@ func readJSON(path string, parse func([]byte) error) error {
 
 // Parse sets the stack's template from its JSON.
 func (s *Stack) Parse(template []byte) error {
-	s.Template = Template{}
+	s.Text, s.Template = template, Template{}
 	if err := json.Unmarshal(template, &s.Template); err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ func (d *FrontDoor) cannotServe(r *Resource, format string, args ...any) {
 func (d *FrontDoor) noteLeftOver(r *Resource, paths []string) {
 	for _, path := range paths {
 		feature := fmt.Sprintf("the property %q", path)
-		d.Unmodelled = append(d.Unmodelled, Unmodelled{Resource: r, Property: path, Feature: feature})
+		u := Unmodelled{Resource: r, Property: path, Feature: feature}
+		u.stopsRoutes = strings.EqualFold(path, "ApiKeyRequired")
+		d.Unmodelled = append(d.Unmodelled, u)
 	}
 	if d.Env.Condition(r) != true {
 		d.unmodelled(r, "the condition %q, which only a deploy can decide", r.Condition)

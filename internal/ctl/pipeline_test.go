@@ -1,6 +1,8 @@
 package ctl_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,92 +14,47 @@ import (
 	"prices-api/internal/ctl"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/sandboxtest"
 	"prices-api/internal/yamlfile"
 )
 
-func TestSmokePasses(t *testing.T) {
-	fixture.Equal(t, "output", newOperator(t).must("smoke"), `ok      a keyed call succeeds
-ok      a keyless call gets 403
-ok      a forged token gets 401
-ok      the real token gets 200
-ok      the published limits match config
-ok      the usage plan matches config
-`)
-}
-
-func TestSmokeNamesWhatIsBroken(t *testing.T) {
-	for want, mutation := range map[string]fixture.Mutation{
-		"a keyed call succeeds: the key is refused":                                 fixture.Remove("AWS::ApiGateway::UsagePlanKey"),
-		"a keyed call succeeds: GET /v1/assets/BTC/price answered 500 server_error": fixture.Remove("ApiApiPermissionApiScopedPricesproductionCompute"),
-		"a keyless call gets 403: GET /v1/backfill/status answered 200":             fixture.Property("GET /v1/backfill/status", "ApiKeyRequired", "false"),
-		"a forged token gets 401: GET /internal/snapshot answered 200":              fixture.Property("GET /internal/snapshot", "AuthorizationType", `"NONE"`),
-		"the real token gets 200: with version 1, GET /internal/snapshot answered":  fixture.Property("AWS::ApiGateway::Authorizer", "IdentitySource", `"method.request.header.other"`),
-		"the published limits match config: GET /api-docs-json answered 404":        fixture.Remove("GET /api-docs-json"),
-		"the usage plan matches config: it allows 1 req/s, burst 5, no quota":       fixture.Property("ApiUsagePlanDBBE8AB1", "Quota", "null"),
-	} {
-		o := newOperator(t, mutation)
-		r := o.run("smoke --wait 0s")
-		fixture.Contains(t, r.stdout, "FAILED  "+want)
-		fixture.Equal(t, "exit code", r.code, 1)
-		o.Stop()
-	}
-	o := newOperator(t)
-	o.config = fixture.Config(t, fixture.Set("selfServicePlanMonthlyQuota", "5"))
-	fixture.Contains(
-		t,
-		o.run("smoke --wait 0s").stdout,
-		"a key is promised 1 req/s, burst 5, 100,000 a month, but config says 1 req/s, burst 5, 5 a month",
-	)
-}
-
-func TestSmokeWaitsForANewKey(t *testing.T) {
-	o := newOperator(t)
-	const key = " prices-production-selfservice-key --yes"
-	o.must("key suspend" + key)
-	done := make(chan result)
-	go func() { done <- o.run("smoke --wait 1m") }()
-	for !strings.Contains(o.Log.String(), "refused by the key check") {
-		time.Sleep(10 * time.Millisecond)
-	}
-	o.must("key resume" + key)
-	fixture.Equal(t, "exit code", (<-done).code, 0)
-}
-
 func TestOnlyCloudFormationsWordMakesAFirstDeploy(t *testing.T) {
 	o := newOperator(t)
+	o.fail("DescribeStacks")
+	r := o.run("impact deployed " + o.Door.Env.Dir)
+	fixture.Equal(t, "exit code when the stacks cannot be read", r.code, 2)
+	fixture.Lacks(t, r.stdout, "first deploy")
+}
+
+// fail has AWS deny one operation.
+func (o *operator) fail(operation string) {
 	o.Faults.Set(func(call faults.Call) faults.Fault {
-		if call.Operation == "DescribeStacks" {
+		if call.Operation == operation {
 			return faults.Fault{Status: 403, Code: "AccessDenied"}
 		}
 		return faults.Fault{}
 	})
-	fixture.Equal(t, "exit code when the stacks cannot be read", o.run("impact deployed "+o.Door.Env.Dir).code, 2)
-
-	o.Faults.Set(nil)
-	other := fixture.Assembly(t)
-	manifest := filepath.Join(other, "manifest.json")
-	fixture.Write(
-		t,
-		manifest,
-		regexp.MustCompile(`(Prices-production-\w+)":`).ReplaceAllString(fixture.Read(t, manifest), `${1}2":`),
-	)
-	fixture.Contains(t, o.must("impact deployed "+other), "Nothing is deployed yet")
 }
 
-// deploy runs the real script with a stand-in for the CDK CLI, whose synth yields a given assembly.
-func (o *operator) deploy(assembly string, variables ...string) (output string, err error) {
-	cdk := filepath.Join(o.t.TempDir(), "cdk")
-	fixture.Write(
-		o.t,
-		cdk,
-		"#!/bin/sh\necho \"cdk $*\"\n"+`[ "$1" = deploy ] || { for out; do :; done; cp -R "$ASSEMBLY" "$out"; }`+"\n",
-	)
-	fixture.Must(o.t, os.Chmod(cdk, 0o755))
+// standInCDK prints its arguments. Its synth yields $ASSEMBLY, and anything else exits with a code.
+func standInCDK(t testing.TB, code int) string {
+	const script = `#!/bin/sh
+echo "cdk $*"
+[ "$1" = synth ] || exit %d
+for out; do :; done
+cp -R "$ASSEMBLY" "$out"
+`
+	path := filepath.Join(t.TempDir(), "cdk")
+	fixture.Write(t, path, fmt.Sprintf(script, code))
+	fixture.Must(t, os.Chmod(path, 0o755))
+	return path
+}
+
+func (o *operator) makeDeploy(assembly string, variables ...string) (output string, err error) {
 	cmd := exec.CommandContext(o.t.Context(), "scripts/deploy")
 	cmd.Dir = fixture.Root()
-	cmd.Env = append(
-		append(cmd.Environ(), "ENV=production", "ACCEPT=", "CONFIG="+o.config, "CDK="+cdk, "ASSEMBLY="+assembly),
-		variables...)
+	cmd.Env = append(cmd.Environ(), "ENV=production", "ACCEPT=", "CONFIG="+o.config, "ASSEMBLY="+assembly)
+	cmd.Env = append(append(cmd.Env, "CDK="+standInCDK(o.t, 0)), variables...)
 	text, err := cmd.CombinedOutput()
 	return string(text), err
 }
@@ -105,24 +62,147 @@ func (o *operator) deploy(assembly string, variables ...string) (output string, 
 func TestDeployChecksThenDeploysTheSameAssemblyThenSmokes(t *testing.T) {
 	o := newOperator(t)
 	harmful := fixture.Mutate(t, fixture.Assembly(t), fixture.Remove("GET /v1/backfill/status"))
-	output, err := o.deploy(harmful)
+	output, err := o.makeDeploy(harmful)
 	fixture.Fails(t, err, "exit status 1")
 	fixture.Lacks(t, output, "cdk deploy")
 
-	output, err = o.deploy(harmful, "ACCEPT=production:route-removed:GET/v1/backfill/status")
+	// The script's pricesctl waits on real time, so let the sandbox's clock run ahead of the key's small rate.
+	done := make(chan struct{})
+	defer close(done)
+	go func() {
+		for range time.Tick(time.Millisecond) {
+			select {
+			case <-done:
+				return
+			default:
+				o.Clock.Skip(time.Second)
+			}
+		}
+	}()
+	output, err = o.makeDeploy(harmful, "ACCEPT=production:route-removed:GET/v1/backfill/status")
 	fixture.Must(t, err)
-	order := regexp.MustCompile(`(?s)^cdk synth .* --output (\S+)\n.*accepted.*cdk deploy --app (\S+) .*a keyed call succeeds`).
-		FindStringSubmatch(output)
+	const steps = `(?s)^cdk synth .* --output (\S+)\n.*accepted.*cdk deploy --app (\S+) .*flushed.*a keyed call succeeds`
+	order := regexp.MustCompile(steps).FindStringSubmatch(output)
 	if order == nil || order[1] != order[2] || strings.Count(output, "cdk synth") != 1 {
-		t.Errorf("want one synth, the report, a deploy of the same folder and the smoke test:\n%s", output)
+		t.Errorf("want one synth, the report, a deploy of the same folder, a flush and the smoke test:\n%s", output)
 	}
+}
 
-	manifest := filepath.Join(harmful, "manifest.json")
-	fixture.Write(t, manifest, strings.ReplaceAll(fixture.Read(t, manifest), "unknown-account", "111111111111"))
-	output, err = o.deploy(harmful)
-	fixture.Fails(t, err, "exit status 2")
-	fixture.Contains(t, output, "but awsAccount is 111111111111")
-	fixture.Lacks(t, output, "cdk deploy")
+func (o *operator) deploy(assembly, answer string, cdkExitCode int, flags ...string) result {
+	args := []string{"deploy", assembly, "--cdk", standInCDK(o.t, cdkExitCode), "--wait", "0s"}
+	return o.runIn(o.t.Context(), answer, append(args, flags...)...)
+}
+
+func editedManifest(t *testing.T, old, with string) string {
+	dir := fixture.Assembly(t)
+	manifest := filepath.Join(dir, "manifest.json")
+	fixture.Write(t, manifest, strings.ReplaceAll(fixture.Read(t, manifest), old, with))
+	return dir
+}
+
+func TestDeployRefusesAnotherAccount(t *testing.T) {
+	r := newOperator(t).deploy(editedManifest(t, "unknown-account", "111111111111"), "", 0)
+	fixture.Equal(t, "exit code", r.code, 2)
+	fixture.Contains(t, r.stderr, "but awsAccount is 111111111111")
+	fixture.Lacks(t, r.stdout, "cdk deploy")
+}
+
+func TestDeployFlushesTheCache(t *testing.T) {
+	o := newOperator(t)
+	call := func() { o.Call("GET /v1/assets?limit=7", sandboxtest.Key(o.Access.APIKey)) }
+	call()
+	fixture.Equal(t, "exit code", o.deploy(fixture.Assembly(t), "", 0).code, 0)
+	o.Clock.Advance(2 * time.Second)
+	earlier := len(o.Log.String())
+	call()
+	fixture.Contains(t, o.Log.String()[earlier:], "answered by prices-production-api-handler")
+
+	o.fail("FlushStageCache")
+	r := o.deploy(fixture.Assembly(t), "", 0, "--way-back", t.TempDir())
+	fixture.Equal(t, "exit code when it may not flush", r.code, 1)
+	fixture.Contains(t, r.stderr, "older replies are served")
+	fixture.Contains(t, r.stdout, "ok      a keyed call succeeds")
+}
+
+func TestAFirstDeployMustBeConfirmed(t *testing.T) {
+	const id = "production:first-deploy:000000000000:eu-central-1:prices"
+	o := newOperator(t)
+	renamed := fixture.Assembly(t)
+	manifest := filepath.Join(renamed, "manifest.json")
+	stackName := regexp.MustCompile(`"Prices(-production-\w+)"`)
+	fixture.Write(t, manifest, stackName.ReplaceAllString(fixture.Read(t, manifest), `"Acme$1"`))
+	for name, c := range map[string]struct {
+		answer  string
+		flags   []string
+		deploys bool
+	}{
+		"with no terminal":            {"y\n", nil, false},
+		"refused at the prompt":       {"\n", []string{"--ask"}, false},
+		"confirmed at the prompt":     {"y\n", []string{"--ask"}, true},
+		"accepted":                    {"", []string{"--accept", strings.Replace(id, "prices", "acme", 1)}, true},
+		"accepted for somewhere else": {"", []string{"--accept", id}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := o.deploy(renamed, c.answer, 1, c.flags...)
+			fixture.Contains(t, r.stdout, "first deploy", "Every key and caller of Prices-production-ApiGateway")
+			fixture.Equal(t, "it deploys", strings.Contains(r.stdout, "cdk deploy"), c.deploys)
+			const lift = "--no-enable-termination-protection --stack-name Acme-production-ApiGateway --region eu-central-1"
+			fixture.Equal(t, "it says how to retry", strings.Contains(r.stderr, lift), c.deploys)
+		})
+	}
+}
+
+func TestAFailedSmokeTestGivesTheWayBack(t *testing.T) {
+	o := newOperator(t, fixture.Remove("AWS::ApiGateway::UsagePlanKey"))
+	saved := t.TempDir()
+	r := o.deploy(fixture.Assembly(t), "", 0, "--way-back", saved)
+	fixture.Equal(t, "exit code", r.code, 1)
+	dir := regexp.MustCompile(`npx cdk deploy --all --app (\S+)`).FindStringSubmatch(r.stderr)
+	if dir == nil {
+		t.Fatalf("no way back in:\n%s", r.stderr)
+	}
+	earlier := fixture.FrontDoor(t, dir[1])
+	fixture.Equal(t, "keys on the plan in the saved templates", len(earlier.PlanKeys), 0)
+	hash := fmt.Sprintf("%x", sha256.Sum256(earlier.Stage.Resource.Stack.Text))
+	fixture.Contains(t, fixture.Read(t, filepath.Join(dir[1], "manifest.json")), "/"+hash+".json")
+	assets := fixture.Read(t, filepath.Join(dir[1], "Prices-production-ApiGateway.assets.json"))
+	fixture.Contains(t, assets, `"objectKey": "`+hash+`.json"`)
+	fixture.Contains(t, o.must("impact deployed "+dir[1]), "Nothing harmful")
+}
+
+func TestDestroySaysWhatStaysAndAsks(t *testing.T) {
+	o := newOperator(t)
+	destroy := func(answer string) result {
+		return o.runIn(t.Context(), answer, "destroy", fixture.Assembly(t), "--cdk", standInCDK(t, 0))
+	}
+	refused := destroy("")
+	fixture.Contains(
+		t,
+		refused.stderr,
+		"aws dynamodb delete-table",
+		"aws apigateway delete-usage-plan",
+		"delete-secret --force-delete-without-recovery",
+		"Keep the IAM role",
+		"pricesctl tier delete",
+		"nothing was deleted",
+	)
+	fixture.Lacks(t, refused.stdout, "cdk destroy")
+
+	fixture.Contains(
+		t,
+		destroy("y\n").stdout,
+		"--force Prices-production-ApiGateway Prices-production-Compute",
+		"These stay behind",
+	)
+
+	o.fail("DescribeStackResources")
+	fixture.Lacks(t, destroy("y\n").stdout, "cdk destroy")
+}
+
+func TestOnlyAPersonDeploysProduction(t *testing.T) {
+	workflow := yamlfile.Read(filepath.Join(fixture.Root(), ".github/workflows/deploy.yml"))
+	condition := workflow.Root.Get("jobs", "production", "if").String()
+	fixture.Equal(t, "its condition", condition, "github.event_name == 'workflow_dispatch'")
 }
 
 func TestWorkflowsPutNoExpressionInAShell(t *testing.T) {

@@ -5,7 +5,9 @@ runs:
   steps:
     - uses: actions/setup-go@v6
       with:
-        go-version-file: go.mod
+        # go.mod names the oldest release that works. This takes the newest patch, with its security fixes.
+        go-version: 1.26.x
+        check-latest: true
     - uses: actions/setup-node@v6
       with:
         node-version: 24

@@ -11,57 +11,145 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/smithy-go"
 
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 )
 
+// A Formation is CloudFormation in one account and region.
+type Formation struct {
+	Account, Region string
+	client          *cloudformation.Client
+}
+
+// FormationOf connects to where an assembly deploys.
+func FormationOf(ctx context.Context, target *assembly.Env) (Formation, error) {
+	cfg, id, err := connect(ctx, target.Stacks[0].Region, target.Account())
+	return Formation{Account: id, Region: cfg.Region, client: cloudformation.NewFromConfig(cfg)}, err
+}
+
 // Stacks reads, from CloudFormation, the stacks that deploying target would update.
 func Stacks(ctx context.Context, target *assembly.Env) (*assembly.Env, error) {
-	cfg, id, err := connect(ctx, target.Stacks[0].Region, target.Stacks[0].Account)
+	formation, err := FormationOf(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	client, deployed := cloudformation.NewFromConfig(cfg), &assembly.Env{Name: target.Name, Names: target.Names}
-	for _, wanted := range target.Stacks {
-		stack := &assembly.Stack{Name: wanted.Name, Account: id, Region: cfg.Region}
-		exists, err := readStack(ctx, client, stack)
-		if err != nil {
-			return nil, fmt.Errorf("reading %s from CloudFormation: %w", stack.Name, err)
-		}
-		if exists {
-			deployed.Stacks = append(deployed.Stacks, stack)
-		}
+	var stackNames []string
+	for _, stack := range target.Stacks {
+		stackNames = append(stackNames, stack.Name)
 	}
-	return deployed, nil
+	live, err := formation.read(ctx, target.Names, stackNames...)
+	if err == nil && len(live.Stacks) == 0 {
+		live.Search.Namesakes = formation.namesakes(ctx, target.Names)
+	}
+	return live, err
 }
 
-// readStack takes a stack to be absent only when CloudFormation says so. Any other failure must not pass for a first deploy.
-func readStack(ctx context.Context, client *cloudformation.Client, stack *assembly.Stack) (exists bool, err error) {
-	described, err := client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &stack.Name})
-	if refusal, ok := errors.AsType[smithy.APIError](
-		err,
-	); ok && refusal.ErrorCode() == "ValidationError" &&
-		strings.Contains(refusal.ErrorMessage(), "does not exist") {
-		return false, nil
-	} else if err != nil ||
-		len(described.Stacks) == 0 {
-		return false, err
-	}
-	switch status := described.Stacks[0].StackStatus; {
-	case status == types.StackStatusReviewInProgress || status == types.StackStatusRollbackComplete || status == types.StackStatusDeleteComplete:
-		return false, nil // it never came up, or is gone
-	case !strings.HasSuffix(string(status), "_COMPLETE"):
-		return false, fmt.Errorf(
-			"it is in the state %s, so its template may not be what is running\n  wait for it, or repair it, and try again",
-			status,
-		)
-	}
-	stack.TerminationProtection = aws.ToBool(described.Stacks[0].EnableTerminationProtection)
-	template, err := client.GetTemplate(
-		ctx,
-		&cloudformation.GetTemplateInput{StackName: &stack.Name, TemplateStage: types.TemplateStageOriginal},
-	)
+// FrontDoor reads the request path from the deployed templates.
+func (d *Deployment) FrontDoor(ctx context.Context) (*assembly.FrontDoor, error) {
+	formation := Formation{Account: d.AccountID, Region: d.AWS.Region, client: cloudformation.NewFromConfig(d.AWS)}
+	live, err := formation.read(ctx, d.Config.Names, d.Config.Names.GatewayStack(), d.Config.Names.ComputeStack())
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	return true, stack.Parse([]byte(aws.ToString(template.TemplateBody)))
+	return live.FrontDoor()
+}
+
+func (f Formation) read(ctx context.Context, env names.Env, stackNames ...string) (*assembly.Env, error) {
+	live := &assembly.Env{Name: env.Name, Names: env, Search: &assembly.Search{Account: f.Account, Region: f.Region}}
+	for _, name := range stackNames {
+		stack, err := f.readStack(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("reading %s from CloudFormation: %w", name, err)
+		}
+		if stack != nil {
+			live.Stacks = append(live.Stacks, stack)
+		}
+	}
+	return live, nil
+}
+
+// Describe returns nil only when CloudFormation says that there is no such stack.
+// Any other failure must not pass for a first deploy.
+func (f Formation) Describe(ctx context.Context, name string) (*types.Stack, error) {
+	described, err := f.client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	refusal, isRefusal := errors.AsType[smithy.APIError](err)
+	switch {
+	case isRefusal && refusal.ErrorCode() == "ValidationError" && strings.Contains(refusal.ErrorMessage(), "does not exist"):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case len(described.Stacks) == 0 || described.Stacks[0].StackStatus == types.StackStatusDeleteComplete:
+		return nil, nil
+	}
+	return &described.Stacks[0], nil
+}
+
+func (f Formation) readStack(ctx context.Context, name string) (*assembly.Stack, error) {
+	described, err := f.Describe(ctx, name)
+	if described == nil {
+		return nil, err
+	}
+	switch status := described.StackStatus; {
+	case status == types.StackStatusReviewInProgress || status == types.StackStatusRollbackComplete:
+		return nil, nil // it never came up
+	case !strings.HasSuffix(string(status), "_COMPLETE"):
+		const fix = "wait for it, or repair it, and try again"
+		return nil, fmt.Errorf("it is in the state %s, so its template may not be what is running\n  %s", status, fix)
+	}
+	return f.Template(ctx, described)
+}
+
+// Template reads a stack in whatever state it is.
+func (f Formation) Template(ctx context.Context, described *types.Stack) (*assembly.Stack, error) {
+	stack := &assembly.Stack{
+		Name:                  aws.ToString(described.StackName),
+		Account:               f.Account,
+		Region:                f.Region,
+		TerminationProtection: aws.ToBool(described.EnableTerminationProtection),
+		Tags:                  map[string]string{},
+	}
+	for _, tag := range described.Tags {
+		stack.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	input := &cloudformation.GetTemplateInput{StackName: &stack.Name, TemplateStage: types.TemplateStageOriginal}
+	template, err := f.client.GetTemplate(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	return stack, stack.Parse([]byte(aws.ToString(template.TemplateBody)))
+}
+
+// PhysicalID returns the name or id that AWS knows a resource by, or "" if it was never made.
+func (f Formation) PhysicalID(ctx context.Context, r *assembly.Resource) (string, error) {
+	input := &cloudformation.DescribeStackResourcesInput{StackName: &r.Stack.Name, LogicalResourceId: &r.ID}
+	described, err := f.client.DescribeStackResources(ctx, input)
+	if err != nil {
+		return "", fmt.Errorf("reading %s from CloudFormation: %w", r.Address(), err)
+	}
+	for _, resource := range described.StackResources {
+		if aws.ToString(resource.LogicalResourceId) == r.ID {
+			return aws.ToString(resource.PhysicalResourceId), nil
+		}
+	}
+	return "", nil
+}
+
+// namesakes only adds to a warning that is given anyway, so it does without the right to list stacks.
+func (f Formation) namesakes(ctx context.Context, env names.Env) (found []string) {
+	pages := cloudformation.NewListStacksPaginator(f.client, &cloudformation.ListStacksInput{})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			break
+		}
+		for _, summary := range page.StackSummaries {
+			name := aws.ToString(summary.StackName)
+			other, parsed := names.ParseStack(name)
+			isNamesake := parsed && other.Name == env.Name && other != env && name == other.GatewayStack()
+			if isNamesake && summary.StackStatus != types.StackStatusDeleteComplete {
+				found = append(found, name)
+			}
+		}
+	}
+	return found
 }

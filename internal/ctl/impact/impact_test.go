@@ -207,9 +207,15 @@ func TestThePartnerUpgrade(t *testing.T) {
 	fixture.Equal(t, "with all accepted", fmt.Sprint(accepted.ExitCode, accepted.UnusedAccepts), "0 [production:typo]")
 }
 
-func TestGeneratedReportInTheREADME(t *testing.T) {
-	report := compare(t, fixture.Partner(t), fixture.Assembly(t))
-	fixture.GeneratedSection(t, filepath.Join(fixture.Root(), "README.md"), "impact", "```text\n"+report.Text()+"```\n")
+func TestGeneratedReports(t *testing.T) {
+	section := func(page string, report *impact.Report) {
+		fixture.GeneratedSection(t, filepath.Join(fixture.Root(), page), "impact", "```text\n"+report.Text()+"```\n")
+	}
+	before := fixture.Mutate(t, fixture.Assembly(t), remove("POST /v1/prices/batch"))
+	after := fixture.Mutate(t, fixture.Assembly(t),
+		remove("GET /v1/backfill/status"), setting(assets, "ThrottlingRateLimit", "50"))
+	section("README.md", compare(t, before, after))
+	section("docs/upgrade.md", compare(t, fixture.Partner(t), fixture.Assembly(t)))
 }
 
 func TestTemplateTextStaysText(t *testing.T) {

@@ -1,158 +1,196 @@
 package smoke
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
 
 	"prices-api/config/limits"
+	"prices-api/config/names"
 	"prices-api/config/routing"
 )
 
-func (t *tester) checks(out io.Writer) (checks []check) {
-	if len(t.openGETs(routing.Keyed)) > 0 || t.options.Path != "" {
-		checks = append(
-			checks,
-			check{"a keyed call succeeds", t.keyedCall},
-			check{"a keyless call gets 403", t.keylessCalls},
+func (t *Tester) checks() (checks []check) {
+	for i := range t.deployed.Hosts {
+		host := &t.deployed.Hosts[i]
+		if t.deployed.Config.Settings.AddressLimitEnabled {
+			checks = append(checks, check{"the firewall knows the real token, and no forged one", host, t.tokenCheck})
+		}
+		checks = append(checks,
+			check{"a keyed call succeeds", host, t.keyedCall},
+			check{"a keyless call gets 403", host, t.keylessCalls},
+			check{"a forged token gets 401", host, t.forgedTokens},
+			check{"the real token gets 200", host, t.realTokens},
+			check{"the published limits match config", host, t.publishedLimits},
 		)
-	} else {
-		_, _ = fmt.Fprintln(out, "skipped keyed calls: no open GET route needs a key")
 	}
-	if len(t.openGETs(routing.Internal)) > 0 {
-		checks = append(checks, check{"a forged token gets 401", t.forgedTokens})
-	}
-	if _, ok := t.deployed.Config.Example(routing.Internal); ok {
-		checks = append(checks, check{"the real token gets 200", t.realTokens})
-	} else {
-		_, _ = fmt.Fprintln(out, "skipped the real token: no open internal GET route has an example for each parameter")
-	}
-	return append(
-		checks,
-		check{"the published limits match config", t.publishedLimits},
-		check{"the usage plan matches config", t.planLimits},
+	return append(checks,
+		check{"replies decode, and each cache key has what they vary by", nil, t.replies},
+		check{"the usage plan matches config", nil, t.planLimits},
+		check{"the hosts match config", nil, t.hosts},
+		check{"the stage serves the template's routes and no others", nil, t.servedRoutes},
 	)
 }
 
-func (t *tester) openGETs(access routing.Access) []routing.Route {
-	return slices.DeleteFunc(
-		t.deployed.Config.RoutesWith(access),
-		func(r routing.Route) bool { return r.Verb != http.MethodGet || r.Throttle.Rate == 0 },
-	)
+func (t *Tester) openGETs(access routing.Access) []routing.Route {
+	isClosed := func(r routing.Route) bool { return r.Verb != http.MethodGet || r.Throttle.Rate == 0 }
+	return slices.DeleteFunc(t.deployed.Config.RoutesWith(access), isClosed)
 }
 
 // The token goes with most calls, so that checking many routes does not run into the address limit.
-func (t *tester) token() string { return t.tokens[0] }
+func (t *Tester) token() string { return t.Tokens[0] }
 
-func (t *tester) keyedCall(ctx context.Context) error {
-	example, _ := t.deployed.Config.Example(routing.Keyed)
-	target := cmp.Or(t.options.Path, example.Target)
-	if target == "" {
-		return errors.New("no keyed GET route has an example for each required parameter; add one, or pass --path")
+// ForgedToken is sent where a real one must not be needed, or accepted.
+const ForgedToken = "forged-by-pricesctl"
+
+// tokenCheck shows that WAF hashes a token as we expect, which a call that merely succeeds would not.
+func (t *Tester) tokenCheck(ctx context.Context, caller Caller) error {
+	isKnown := func(token string) (bool, error) {
+		asking := http.Header{}
+		asking.Set(names.TokenCheckHeader, names.TokenCheckValue)
+		got, err := caller.Send(ctx, Request{Target: routing.HealthPath, Token: token, Header: asking})
+		return got.Header.Get(names.TokenCheckHeader) == names.TokenRecognised, err
 	}
-	if err := t.expectSuccess(ctx, target, t.key, t.token()); err != nil {
-		return err
+	for i, token := range t.Tokens {
+		if known, err := isKnown(token); err != nil {
+			return notYet{err}
+		} else if !known {
+			const message = "it does not know version %d, so our services are limited like any other address"
+			return notYet{fmt.Errorf(message, t.deployed.Config.Settings.TokenVersions[i])}
+		}
 	}
-	// That reply may have been cached before the deploy. An internal call never is, but without one we must outwait the cache.
-	if _, internal := t.deployed.Config.Example(
-		routing.Internal,
-	); internal || !t.deployed.Config.Settings.CacheEnabled || t.options.Path != "" ||
-		example.CacheTTL == 0 {
-		return nil
+	known, err := isKnown(ForgedToken)
+	if known {
+		return errors.New("it takes a forged token for a real one")
 	}
-	if err := sleep(ctx, min(time.Duration(example.CacheTTL)*time.Second, t.options.Wait)); err != nil {
-		return err
-	}
-	return t.expectSuccess(ctx, target, t.key, t.token())
+	return err
 }
 
-func (t *tester) keylessCalls(ctx context.Context) error {
-	for _, route := range t.openGETs(routing.Keyed) {
-		if err := t.expectRefusal(
-			ctx,
-			routing.FillVariables(route.Path),
-			t.token(),
-			http.StatusForbidden,
-			limits.CodeInvalidKey,
-		); err != nil {
+// A Target is a GET that should reach the handler.
+type Target struct {
+	Route routing.Route
+	Path  string
+	// IsGuessed is set if the document lacks an example, so that the handler may well refuse the values.
+	IsGuessed bool
+}
+
+// TargetOf prefers the document's examples.
+func (t *Tester) TargetOf(route routing.Route) Target {
+	for _, op := range t.deployed.Config.Operations() {
+		if op.Route.Name() == route.Name() && op.Example != "" {
+			return Target{Route: route, Path: op.Example}
+		}
+	}
+	return Target{Route: route, Path: routing.FillVariables(route.Path), IsGuessed: route.Backend == routing.ToHandler}
+}
+
+// Target picks one of the handler's open GET routes.
+func (t *Tester) Target(access routing.Access) (_ Target, found bool) {
+	example, hasExample := t.deployed.Config.Example(access)
+	for _, route := range t.openGETs(access) {
+		if hasExample && route.Name() == example.Route {
+			return Target{Route: route, Path: example.Target}, true
+		} else if !hasExample && route.Backend == routing.ToHandler {
+			return t.TargetOf(route), true
+		}
+	}
+	return Target{}, false
+}
+
+func (t *Tester) keyedCall(ctx context.Context, caller Caller) error {
+	target, found := t.Target(routing.Keyed)
+	if t.options.Path != "" {
+		target = Target{Path: t.options.Path}
+	} else if !found {
+		return skip("no open GET route of the handler needs a key")
+	}
+	got, err := t.sendPaced(ctx, caller, Request{Target: target.Path, Key: t.key, Token: t.token()})
+	if err != nil {
+		return notYet{err} // a new domain takes a while to answer
+	}
+	if t.options.Path != "" && got.Refusal == "" && got.Status/100 != 2 {
+		return fmt.Errorf("GET %s answered %s", target.Path, got.Outcome())
+	}
+	return expectHandler(target, got)
+}
+
+// sendPaced waits out the small rate of the stack's key.
+func (t *Tester) sendPaced(ctx context.Context, caller Caller, r Request) (Reply, error) {
+	const tries = 4
+	wait := max(retryEvery, time.Duration(float64(retryEvery)/t.deployed.Config.Settings.PlanRate))
+	for try := 1; ; try++ {
+		got, err := caller.Send(ctx, r)
+		if err != nil || got.Refusal != limits.CodeRateLimited || try == tries {
+			return got, err
+		}
+		if err := t.deployed.Clock.Sleep(ctx, wait); err != nil {
+			return got, err
+		}
+	}
+}
+
+// expectHandler does not blame an API whose handler turns down an example, or wants a credential of its own.
+func expectHandler(target Target, got Reply) error {
+	answered := fmt.Sprintf("GET %s answered %s", target.Path, got.Outcome())
+	switch {
+	case got.Refusal == limits.CodeInvalidKey:
+		return notYet{errors.New("the key is refused (403); a new one can take a minute or two, see --wait")}
+	case got.Refusal != "" || (got.Status >= http.StatusInternalServerError && !target.IsGuessed):
+		return errors.New(answered)
+	case got.Status >= http.StatusBadRequest:
+		return skip(
+			"the call reached the handler, but " + answered + "; give the document a working example, or pass --path",
+		)
+	}
+	return nil
+}
+
+func (t *Tester) keylessCalls(ctx context.Context, caller Caller) error {
+	routes := t.openGETs(routing.Keyed)
+	if len(routes) == 0 {
+		return skip("no open GET route needs a key")
+	}
+	for _, route := range routes {
+		request := Request{Target: routing.FillVariables(route.Path), Token: t.token()}
+		if err := caller.Expect(ctx, request, http.StatusForbidden, limits.CodeInvalidKey); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tester) forgedTokens(ctx context.Context) error {
-	for _, route := range t.openGETs(routing.Internal) {
-		if err := t.expectRefusal(
-			ctx,
-			routing.FillVariables(route.Path),
-			"forged-by-the-smoke-test",
-			http.StatusUnauthorized,
-			limits.CodeUnauthorized,
-		); err != nil {
+func (t *Tester) forgedTokens(ctx context.Context, caller Caller) error {
+	routes := t.openGETs(routing.Internal)
+	if len(routes) == 0 {
+		return skip("no open GET route is internal")
+	}
+	for _, route := range routes {
+		request := Request{Target: routing.FillVariables(route.Path), Token: ForgedToken}
+		if err := caller.Expect(ctx, request, http.StatusUnauthorized, limits.CodeUnauthorized); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tester) realTokens(ctx context.Context) error {
-	example, _ := t.deployed.Config.Example(routing.Internal)
-	for i, token := range t.tokens {
-		if err := t.expectSuccess(ctx, example.Target, "", token); err != nil {
+func (t *Tester) realTokens(ctx context.Context, caller Caller) (skipped error) {
+	target, found := t.Target(routing.Internal)
+	if !found {
+		return skip("no open GET route is internal")
+	}
+	for i, token := range t.Tokens {
+		got, err := caller.Send(ctx, Request{Target: target.Path, Token: token})
+		if err == nil {
+			err = expectHandler(target, got)
+		}
+		if _, isSkip := errors.AsType[skip](err); isSkip {
+			skipped = err
+		} else if err != nil {
 			return fmt.Errorf("with version %d, %w", t.deployed.Config.Settings.TokenVersions[i], err)
 		}
 	}
-	return nil
-}
-
-func (t *tester) publishedLimits(ctx context.Context) error {
-	want := t.deployed.Config.Limits()
-	if want.Routes["GET "+routing.DocsPath].Rate == 0 {
-		return t.expectRefusal(ctx, routing.DocsPath, t.token(), http.StatusTooManyRequests, limits.CodeRateLimited)
-	}
-	got, err := t.get(ctx, routing.DocsPath, "", t.token())
-	if err != nil {
-		return err
-	}
-	var document struct {
-		Limits limits.Published `json:"x-limits"`
-	}
-	switch published := &document.Limits; {
-	case got.status != http.StatusOK || json.Unmarshal(got.body, &document) != nil:
-		return fmt.Errorf("GET %s answered %s without a document", routing.DocsPath, got.outcome())
-	case published.SelfServicePlan != want.SelfServicePlan:
-		return fmt.Errorf("a key is promised %s, but config says %s", published.SelfServicePlan, want.SelfServicePlan)
-	case published.AddressPerMinute != want.AddressPerMinute:
-		return fmt.Errorf(
-			"an address is promised %d a minute, but config says %d",
-			published.AddressPerMinute,
-			want.AddressPerMinute,
-		)
-	case !maps.Equal(published.Routes, want.Routes):
-		return errors.New("the published routes or their throttles differ from config")
-	}
-	return nil
-}
-
-func (t *tester) planLimits(ctx context.Context) error {
-	plans, err := t.deployed.Keys.Plans(ctx, t.deployed.StackKeyID)
-	if err != nil {
-		return err
-	}
-	for _, plan := range plans {
-		if plan.ID == t.deployed.FreePlanID && plan.Has(t.deployed.Config.PlanLimits()) {
-			return nil
-		} else if plan.ID == t.deployed.FreePlanID {
-			return fmt.Errorf("it allows %s, but config says %s", plan.DescribeLimits(), t.deployed.Config.PlanLimits())
-		}
-	}
-	return fmt.Errorf("%s is not on the plan that SSM names", t.deployed.Config.Names.StackKey())
+	return skipped
 }

@@ -2,157 +2,140 @@
 package smoke
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"regexp"
+	"strings"
 	"time"
 
-	"prices-api/config/limits"
-	"prices-api/config/names"
+	"prices-api/internal/assembly"
 	"prices-api/internal/ctl/deployed"
 )
 
 const (
 	retryEvery = 1100 * time.Millisecond // just slower than a free key may go
-	// settleTime is for a new deployment to reach every node. A new key takes much longer.
+	// settleTime is for a new deployment to reach every node. A new key or firewall takes much longer.
 	settleTime = 15 * time.Second
 )
 
 // Options adjusts a run.
 type Options struct {
-	Wait time.Duration // for a new key to start working
+	Wait time.Duration // for what AWS is slow to start
 	Path string        // the keyed GET to try, if not one from the document's examples
 }
 
-// A check is one claim about the deployment.
+// A Result is what became of one claim about the deployment.
+type Result struct {
+	Claim   string
+	Host    string // empty for a claim about no host in particular
+	Err     error
+	Skipped bool // Err says why
+}
+
+// A check tests one claim.
 type check struct {
 	claim string
-	run   func(context.Context) error
+	host  *deployed.Host
+	run   func(context.Context, Caller) error
 }
 
-type tester struct {
+// A Tester has what the checks need.
+type Tester struct {
+	Door   *assembly.FrontDoor // from the deployed templates
+	Tokens []string
+
 	deployed *deployed.Deployment
 	options  Options
-	host     deployed.Host
 	key      string
-	tokens   []string
 }
 
-// Run prints a line for each check, and fails if any does. It sends only GETs, which change nothing.
-func Run(ctx context.Context, d *deployed.Deployment, options Options, out io.Writer) (err error) {
-	t := &tester{deployed: d, host: d.Hosts[0], options: options}
+// New reads the credentials and the deployed templates.
+func New(ctx context.Context, d *deployed.Deployment, options Options) (_ *Tester, err error) {
+	if options.Path != "" && !strings.HasPrefix(options.Path, "/") {
+		return nil, fmt.Errorf("--path is %q, but must begin with a slash", options.Path)
+	}
+	t := &Tester{deployed: d, options: options}
 	if _, t.key, err = d.Keys.Reveal(ctx, d.StackKeyID); err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range d.Config.TokenSecrets() {
 		token, err := d.Secret(ctx, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.tokens = append(t.tokens, token)
+		t.Tokens = append(t.Tokens, token)
 	}
-	start, checks, failed := time.Now(), t.checks(out), 0
-	for _, c := range checks {
-		if err := t.insist(ctx, c, start); err != nil {
-			failed++
-			_, _ = fmt.Fprintf(out, "FAILED  %s: %v\n", c.claim, err)
-		} else {
-			_, _ = fmt.Fprintf(out, "ok      %s\n", c.claim)
-		}
-	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %d checks failed", failed, len(checks))
-	}
-	return nil
+	t.Door, err = d.FrontDoor(ctx)
+	return t, err
 }
 
-var errKeyNotWorking = errors.New("the key is refused (403); a new one can take a minute or two, see --wait")
+// Run prints a line for each check, and fails if any does.
+func Run(ctx context.Context, d *deployed.Deployment, options Options, out io.Writer) error {
+	t, err := New(ctx, d, options)
+	if err != nil {
+		return err
+	}
+	count, failed := 0, 0
+	t.Check(ctx, func(r Result) {
+		count++
+		if r.Host != "" && len(d.Hosts) > 1 {
+			r.Claim += " at " + r.Host
+		}
+		switch {
+		case r.Skipped:
+			_, _ = fmt.Fprintf(out, "skipped %s: %v\n", r.Claim, r.Err)
+		case r.Err != nil:
+			failed++
+			_, _ = fmt.Fprintf(out, "FAILED  %s: %v\n", r.Claim, r.Err)
+		default:
+			_, _ = fmt.Fprintf(out, "ok      %s\n", r.Claim)
+		}
+	})
+	if failed > 0 {
+		return fmt.Errorf("%d of %d checks failed", failed, count)
+	}
+	return ctx.Err()
+}
 
-func (t *tester) insist(ctx context.Context, c check, start time.Time) error {
+// Check reports each result as it comes. It sends only GETs, which change nothing.
+func (t *Tester) Check(ctx context.Context, report func(Result)) {
+	start := t.deployed.Clock.Now()
+	for _, c := range t.checks() {
+		result, caller := Result{Claim: c.claim}, NewCaller(t.deployed, t.deployed.Hosts[0])
+		if c.host != nil {
+			result.Host, caller = c.host.URL, NewCaller(t.deployed, *c.host)
+		}
+		result.Err = t.insist(ctx, start, func() error { return c.run(ctx, caller) })
+		if ctx.Err() != nil {
+			return
+		}
+		_, result.Skipped = errors.AsType[skip](result.Err)
+		report(result)
+	}
+}
+
+// A skip is why a claim could not be tried.
+type skip string
+
+func (s skip) Error() string { return string(s) }
+
+// notYet is a failure that waiting may mend.
+type notYet struct{ error }
+
+func (t *Tester) insist(ctx context.Context, start time.Time, run func() error) error {
+	clock := t.deployed.Clock
 	for {
-		err, patience := c.run(ctx), min(t.options.Wait, settleTime)
-		if errors.Is(err, errKeyNotWorking) {
+		err := run()
+		if _, skipped := errors.AsType[skip](err); err == nil || skipped {
+			return err
+		}
+		patience := min(t.options.Wait, settleTime)
+		if _, slow := errors.AsType[notYet](err); slow {
 			patience = t.options.Wait
 		}
-		if err == nil || time.Since(start) >= patience || sleep(ctx, retryEvery) != nil {
+		if clock.Now().Sub(start) >= patience || clock.Sleep(ctx, retryEvery) != nil {
 			return err
 		}
 	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-type reply struct {
-	status int
-	body   []byte
-}
-
-// client follows no redirect, since that would take the key and the token with it.
-func (t *tester) client() *http.Client {
-	return &http.Client{
-		Transport:     t.host.Transport,
-		Timeout:       30 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
-
-func (t *tester) get(ctx context.Context, target, key, token string) (reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.host.URL+target, nil)
-	if err != nil {
-		return reply{}, err
-	}
-	for header, value := range map[string]string{names.KeyHeader: key, names.TokenHeader: token} {
-		if value != "" {
-			request.Header.Set(header, value)
-		}
-	}
-	response, err := t.client().Do(request)
-	if err != nil {
-		return reply{}, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 10<<20))
-	return reply{response.StatusCode, body}, err
-}
-
-var plainCode = regexp.MustCompile(`^[a-z_]{1,24}$`)
-
-// outcome is the status and the refusal's code. The rest of a body is never shown: a handler may echo the key.
-func (r reply) outcome() string {
-	var refusal limits.Refusal
-	if json.Unmarshal(r.body, &refusal) == nil && plainCode.MatchString(refusal.Code) {
-		return fmt.Sprint(r.status, " ", refusal.Code)
-	}
-	return fmt.Sprint(r.status)
-}
-
-func (t *tester) expectSuccess(ctx context.Context, target, key, token string) error {
-	got, err := t.get(ctx, target, key, token)
-	switch {
-	case err != nil || got.status/100 == 2:
-		return err
-	case got.status == http.StatusForbidden && key != "":
-		return errKeyNotWorking
-	}
-	return fmt.Errorf("GET %s answered %s", target, got.outcome())
-}
-
-func (t *tester) expectRefusal(ctx context.Context, target, token string, status int, code string) error {
-	got, err := t.get(ctx, target, "", token)
-	if want := fmt.Sprint(status, " ", code); err == nil && got.outcome() != want {
-		err = fmt.Errorf("GET %s answered %s, not %s", target, got.outcome(), want)
-	}
-	return cmp.Or(err, ctx.Err())
 }

@@ -1,0 +1,199 @@
+package ctl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"prices-api/internal/assembly"
+	"prices-api/internal/ctl/deployed"
+	"prices-api/internal/ctl/impact"
+	"prices-api/internal/ctl/smoke"
+	"prices-api/internal/ctl/tiers"
+	"prices-api/internal/stage"
+)
+
+// A rollout is one run of `pricesctl deploy`.
+type rollout struct {
+	app      *app
+	accepted acceptances
+	cdk      string
+	ask      bool
+	wayBack  string
+	smoke    smoke.Options
+}
+
+func addCDKFlag(command *cobra.Command, cdk *string) {
+	command.Flags().StringVar(cdk, "cdk", "node_modules/.bin/cdk", "the CDK's `CLI`")
+}
+
+func (a *app) deploy() *cobra.Command {
+	r := &rollout{app: a}
+	command := &cobra.Command{
+		Use:         "deploy ASSEMBLY",
+		Short:       "Check an assembly's impact, deploy it, flush the cache and smoke-test it, as make deploy does",
+		Args:        arguments(1),
+		Annotations: errorsExit2,
+		Example:     "  pricesctl deploy cdk.out --env staging --accept-file config/accepted.yaml --ask",
+		RunE:        func(command *cobra.Command, args []string) error { return r.run(command.Context(), args[0]) },
+	}
+	r.accepted.addTo(command)
+	addCDKFlag(command, &r.cdk)
+	addSmokeFlags(command, &r.smoke)
+	command.Flags().BoolVar(&r.ask, "ask", false, "ask at the terminal about a first deploy, and about IAM changes")
+	const usage = "the `folder` that gets the earlier templates if the smoke test fails"
+	command.Flags().StringVar(&r.wayBack, "way-back", ".build/way-back", usage)
+	return command
+}
+
+func (r *rollout) run(ctx context.Context, dir string) error {
+	env, err := r.app.env(stacksOnly)
+	if err != nil {
+		return err
+	}
+	r.app.envName = env.Name
+	compared, err := r.app.compare(ctx, "deployed", dir, r.accepted)
+	if err != nil {
+		return err
+	}
+	if err := r.app.print(compared.report.Text()); err != nil {
+		return err
+	}
+	r.confirmFirstDeploy(ctx, compared.report)
+	if code := compared.report.ExitCode; code != impact.Safe {
+		r.app.say("Nothing was deployed.")
+		return exitCode(code)
+	}
+
+	before, after := compared.before[0], compared.after[0]
+	approval := "never"
+	if r.ask {
+		approval = "broadening"
+	}
+	args := append([]string{"deploy", "--app", dir, "--require-approval", approval}, stackNames(after)...)
+	if err := r.app.runCDK(r.cdk, args...); err != nil {
+		r.app.say("cdk deploy failed: %v", err)
+		r.explainProtection(before, after)
+		return exitCode(1)
+	}
+	if err := r.check(ctx); err != nil {
+		r.app.say("%v", err)
+		r.explainWayBack(before, after)
+		return exitCode(1)
+	}
+	return nil
+}
+
+func stackNames(env *assembly.Env) (names []string) {
+	for _, stack := range env.Stacks {
+		names = append(names, stack.Name)
+	}
+	return names
+}
+
+// confirmFirstDeploy asks only when nothing else stands in the way.
+func (r *rollout) confirmFirstDeploy(ctx context.Context, report *impact.Report) {
+	open := report.Open()
+	if r.ask && len(open) == 1 && open[0].Kind == impact.FirstDeploy && r.app.confirm(ctx) {
+		report.Accept(open[0].ID)
+	}
+}
+
+// runCDK leaves Ctrl-C to the CLI, which gets the signal too.
+func (a *app) runCDK(cdk string, args ...string) error {
+	command := exec.Command(cdk, args...)
+	command.Stdin, command.Stdout, command.Stderr = a.terminal.In, a.terminal.Out, a.terminal.Err
+	return command.Run()
+}
+
+// check flushes after every deploy: a handler's replies also change with what no template shows.
+func (r *rollout) check(ctx context.Context) error {
+	m, err := r.app.connect(ctx, stacksOnly)
+	if err != nil {
+		return err
+	}
+	flushErr := r.app.flushCache(ctx, m.Deployed)
+	return errors.Join(r.app.runSmoke(ctx, m.Deployed, r.smoke), flushErr)
+}
+
+// explainProtection is for a stack that failed to come up. The CLI has protected it, and so cannot delete it to retry.
+func (r *rollout) explainProtection(before, after *assembly.Env) {
+	var commands []string
+	for _, stack := range after.Stacks {
+		if stack.TerminationProtection && before.Stack(stack.Name) == nil {
+			commands = append(commands, liftProtection(stack))
+		}
+	}
+	if commands != nil {
+		r.app.say("A new stack that failed is still protected from termination, which stops the next try. "+
+			"For the one that failed, run this and deploy again:\n  %s", strings.Join(commands, "\n  "))
+	}
+}
+
+func liftProtection(stack *assembly.Stack) string {
+	const command = "aws cloudformation update-termination-protection --no-enable-termination-protection"
+	return fmt.Sprintf("%s --stack-name %s --region %s", command, stack.Name, stack.Region)
+}
+
+func (r *rollout) explainWayBack(before, after *assembly.Env) {
+	if before.Stack(after.Names.GatewayStack()) == nil {
+		const message = "This was the first deploy, so nobody was cut off. Fix it and deploy again, or run:"
+		r.app.say("%s\n  make destroy ENV=%s", message, after.Name)
+		return
+	}
+	dir := filepath.Join(r.wayBack, after.Name+"-"+r.app.terminal.Now().UTC().Format("20060102-150405"))
+	if err := before.WriteLike(after, dir); err != nil {
+		r.app.say(
+			"The earlier templates could not be saved: %v\n  to go back, check out the last good commit and deploy that",
+			err,
+		)
+		return
+	}
+	r.app.say(`The new version is live. To go back to the templates that were deployed before, run:
+  %[1]s impact deployed %[2]s
+  npx cdk deploy --all --app %[2]s
+  %[1]s flush --env %[3]s --config %[4]s
+The first command says what going back would do to callers.`,
+		"go run ./cmd/pricesctl", shellWord(dir), after.Name, shellWord(r.app.dir()))
+}
+
+// shellWord quotes text if a shell would not take it as one plain word.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@=+-]+$`)
+
+func (a *app) flush() *cobra.Command {
+	return a.reading(&cobra.Command{
+		Use:     "flush",
+		Short:   "Empty the gateway's cache, which a plain cdk deploy does not",
+		Args:    arguments(0),
+		Example: "  pricesctl flush --env production",
+	}, func(ctx context.Context, m *tiers.Manager, _ []string) error {
+		return a.flushCache(ctx, m.Deployed)
+	})
+}
+
+func (a *app) flushCache(ctx context.Context, d *deployed.Deployment) error {
+	flushed, err := stage.New(d.AWS, d.Stage.APIID, d.Stage.Name).Flush(ctx)
+	switch {
+	case err != nil:
+		const fix = "older replies are served until they expire; docs/deploying.md has the right that `pricesctl flush` needs"
+		return fmt.Errorf("%w\n  %s", err, fix)
+	case flushed:
+		a.say("The cache is flushed.")
+	default:
+		a.say("There is no cache to flush.")
+	}
+	return nil
+}

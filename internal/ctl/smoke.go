@@ -1,0 +1,49 @@
+package ctl
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"prices-api/internal/ctl/deployed"
+	"prices-api/internal/ctl/smoke"
+	"prices-api/internal/ctl/tiers"
+)
+
+func (a *app) smoke() *cobra.Command {
+	var options smoke.Options
+	command := a.reading(&cobra.Command{
+		Use:     "smoke",
+		Short:   "Prove that the deployed API admits and refuses whom it should",
+		Args:    arguments(0),
+		Example: "  pricesctl smoke --env staging",
+	}, func(ctx context.Context, m *tiers.Manager, _ []string) error {
+		return a.runSmoke(ctx, m.Deployed, options)
+	})
+	addSmokeFlags(command, &options)
+	return command
+}
+
+func addSmokeFlags(command *cobra.Command, options *smoke.Options) {
+	flags := command.Flags()
+	flags.DurationVar(
+		&options.Wait,
+		"wait",
+		2*time.Minute,
+		"how long a new key, firewall or set of routes may take to work",
+	)
+	flags.StringVar(
+		&options.Path,
+		"path",
+		"",
+		"the keyed GET to try (default: one from the OpenAPI document's examples)",
+	)
+}
+
+func (a *app) runSmoke(ctx context.Context, d *deployed.Deployment, options smoke.Options) error {
+	for _, host := range d.Hosts {
+		a.say("Testing %s (%s)", host.URL, d.Where())
+	}
+	return smoke.Run(ctx, d, options, a.terminal.Out)
+}
