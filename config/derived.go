@@ -19,4 +19,7 @@ func (e *Env) TokenSecrets() []string {
 func (e *Env) URL() names.URL { return names.StageURL("", e.Name) }
 
 // RegistryPath is where the environment's registry is kept.
-func (e *Env) RegistryPath() string { return filepath.Join(e.dir, "tiers", e.Name+".yaml") }
+func (e *Env) RegistryPath() string { return RegistryPath(e.dir, e.Name) }
+
+// RegistryPath is where a config folder keeps an environment's registry.
+func RegistryPath(dir, env string) string { return filepath.Join(dir, "tiers", env+".yaml") }

@@ -25,6 +25,7 @@ func run() error {
 	flag.StringVar(&options.Env, "env", "", "the `name` of the environment to run")
 	flag.StringVar(&options.Listen, "listen", "127.0.0.1:0", "a loopback `address`; port 0 takes a free one")
 	flag.StringVar(&options.HandlerURL, "handler-url", "", "send the API's routes to the backend at this `URL`")
+	flag.StringVar(&options.AccessLog, "access-log", "", "append the access log to this `file`")
 	flag.Func("handler-env", "give the handler these `NAME=VALUE` pairs, separated by spaces", options.AddHandlerEnv)
 	flag.Func("ignore", "go on without the resources or firewall rules with these `ids`", options.AddIgnore)
 	asJSON := flag.Bool("json", false, "print one line of JSON instead of the welcome")

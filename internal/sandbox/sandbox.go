@@ -28,6 +28,7 @@ type Options struct {
 	HandlerURL    string            // a backend for the user's routes, in place of the handler
 	HandlerEnv    map[string]string // variables for the handler, on top of the template's
 	Ignore        []string          // the ids of what to go on without
+	AccessLog     string            // a file to append the access log to
 	Log           io.Writer
 	// NoDiscord leaves the Discord secret empty, as it is after a first deploy.
 	NoDiscord bool
@@ -102,6 +103,9 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		Log:     log.New(logs, "", log.Ltime),
 	}
 	if err := s.loadFunctions(&parts, options.HandlerURL, logs); err != nil {
+		return err
+	}
+	if err := s.keepAccessLog(&parts, options.AccessLog); err != nil {
 		return err
 	}
 	front, err := gateway.New(s.Door, parts)

@@ -10,7 +10,7 @@ import (
 // Text is the report for a terminal. A long one repeats its verdict, since there the end is seen first.
 func (r *Report) Text() string {
 	const screenful = 15
-	text := r.format("%s\n", "%s\n", "  %s: %s\n", "    --accept %s\n", "    accepted: %s\n", printable)
+	text := r.format("%s\n", "%s\n", "  %s: %s\n", "    %s\n", "    --accept %s\n", "    accepted: %s\n", printable)
 	if strings.Count(text, "\n") > screenful {
 		text += "\n" + r.verdict() + "\n"
 	}
@@ -23,11 +23,14 @@ var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!@]|://")
 func (r *Report) Markdown() string {
 	const toAccept, accepted = "  <br>To accept: `%s`\n", "  <br>Accepted: `%s`\n"
 	escape := func(text string) string { return markup.ReplaceAllString(printable(text), `\$0`) }
-	return r.format("**%s**\n", "#### %s\n\n", "- **%s**: %s\n", toAccept, accepted, escape)
+	return r.format("**%s**\n", "#### %s\n\n", "- **%s**: %s\n", "  <br>%s\n", toAccept, accepted, escape)
 }
 
 // format passes everything that came from a template through escape.
-func (r *Report) format(verdict, heading, finding, toAccept, accepted string, escape func(string) string) string {
+func (r *Report) format(
+	verdict, heading, finding, detail, toAccept, accepted string,
+	escape func(string) string,
+) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, verdict, r.verdict())
 	for i, f := range r.Findings {
@@ -35,10 +38,22 @@ func (r *Report) format(verdict, heading, finding, toAccept, accepted string, es
 			fmt.Fprintf(&out, "\n"+heading, f.Category)
 		}
 		fmt.Fprintf(&out, finding, escape(f.Env), escape(f.Message))
+		if f.Traffic != nil {
+			fmt.Fprintf(&out, detail, escape(f.Traffic.Message))
+		}
 		if f.Accepted {
 			fmt.Fprintf(&out, accepted, f.ID)
 		} else if f.Category != Note {
 			fmt.Fprintf(&out, toAccept, f.ID)
+		}
+	}
+	for i, replay := range r.Replays {
+		if i == 0 {
+			fmt.Fprintf(&out, "\n"+heading, "Replayed traffic")
+		}
+		fmt.Fprintf(&out, finding, escape(replay.Env), escape(replay.Message))
+		for _, caveat := range replay.Caveats {
+			fmt.Fprintf(&out, detail, escape(caveat))
 		}
 	}
 	if len(r.UnusedAccepts) > 0 {

@@ -36,6 +36,7 @@ type Finding struct {
 	Harmful  bool     `json:"harmful"`
 	Accepted bool     `json:"accepted"`
 	Message  string   `json:"message"`
+	Traffic  *Hurt    `json:"traffic,omitempty"`
 
 	Kind string `json:"-"` // the second part of the ID
 	// Routes are the methods that the finding is about, by the names that they had before.
@@ -44,7 +45,8 @@ type Finding struct {
 
 // A Report is every finding, worst first.
 type Report struct {
-	Findings []Finding `json:"findings"`
+	Findings []Finding  `json:"findings"`
+	Replays  []Replayed `json:"replays,omitempty"`
 	// UnusedAccepts matched no finding: they are misspelt, or no longer needed.
 	UnusedAccepts []string `json:"unusedAccepts,omitempty"`
 	ExitCode      int      `json:"exitCode"`

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"prices-api/internal/assembly"
+	"prices-api/internal/limiter"
 	"prices-api/internal/waf"
 )
 
@@ -21,13 +22,7 @@ type firewallRule struct {
 	refusal *reply // nil for the gateway's own
 
 	mu     sync.Mutex
-	counts *simplelru.LRU[string, []tally]
-}
-
-// A tally is an address's requests in one second.
-type tally struct {
-	second int64
-	count  int
+	counts *simplelru.LRU[string, *limiter.Window]
 }
 
 func (g *Gateway) loadFirewall() error {
@@ -41,7 +36,7 @@ func (g *Gateway) loadFirewall() error {
 	}
 	for _, check := range checks {
 		rule := &firewallRule{check: check}
-		rule.counts, _ = simplelru.NewLRU[string, []tally](maxAddresses, nil) // it fails only on a size below 1
+		rule.counts, _ = simplelru.NewLRU[string, *limiter.Window](maxAddresses, nil) // it fails only on a size below 1
 		if block := check.Rule.Action.Block; block != nil && block.CustomResponse != nil {
 			custom := block.CustomResponse
 			rule.refusal = &reply{
@@ -92,20 +87,13 @@ func (g *Gateway) isInSet(set *assembly.IPSet, address string) bool {
 }
 
 // count records a request, blocked or not, and returns how many the address has sent in the window.
-func (rule *firewallRule) count(address string, now func() time.Time) (total int) {
+func (rule *firewallRule) count(address string, now func() time.Time) int {
 	rule.mu.Lock()
 	defer rule.mu.Unlock()
-	second := now().Unix()
-	tallies, _ := rule.counts.Get(address)
-	windowStart := second - int64(rule.check.WindowSeconds)
-	tallies = slices.DeleteFunc(tallies, func(t tally) bool { return t.second <= windowStart })
-	if len(tallies) == 0 || tallies[len(tallies)-1].second != second {
-		tallies = append(tallies, tally{second: second})
+	window, known := rule.counts.Get(address)
+	if !known {
+		window = &limiter.Window{}
+		rule.counts.Add(address, window)
 	}
-	tallies[len(tallies)-1].count++
-	rule.counts.Add(address, tallies)
-	for _, t := range tallies {
-		total += t.count
-	}
-	return total
+	return window.Count(now().Unix(), rule.check.WindowSeconds)
 }

@@ -29,6 +29,9 @@ import (
 // AddressHeader lets a test choose the caller's address. On AWS it means nothing.
 const AddressHeader = "X-Sandbox-Address"
 
+// overrideHeader changes the verb once a request is past the firewall, as on AWS.
+const overrideHeader = "X-HTTP-Method-Override"
+
 // The two kinds of function that the gateway invokes.
 type (
 	Handler    = func(context.Context, events.APIGatewayProxyRequest) (events.APIGatewayProxyResponse, error)
@@ -44,6 +47,8 @@ type Parts struct {
 	Now         func() time.Time
 	Log         *log.Logger
 
+	// AccessLog takes each request's entry. It may be nil.
+	AccessLog func(at time.Time, entry string)
 	// IPSet returns what has been added to the firewall's set of that name since the deploy. It may be nil.
 	IPSet func(name string) []netip.Prefix
 	// Throttle overrides the template's limit on a route, such as "GET /v1/assets". It may be nil.
@@ -57,6 +62,7 @@ type Gateway struct {
 	firewall  []*firewallRule
 	routes    *node
 	refusals  map[string]*reply
+	logFormat accessLogFormat
 	cache     *expiring[*reply]
 	decisions *expiring[events.APIGatewayCustomAuthorizerResponse]
 }
@@ -65,6 +71,7 @@ type Gateway struct {
 func New(door *assembly.FrontDoor, parts Parts) (*Gateway, error) {
 	g := &Gateway{
 		parts: parts, door: door, routes: &node{},
+		logFormat: parseAccessLogFormat(door.Stage.AccessLogSetting.Format),
 		cache:     newExpiring[*reply](cacheBytes),
 		decisions: newExpiring[events.APIGatewayCustomAuthorizerResponse](decisionBytes),
 	}
@@ -96,7 +103,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 	if chosen := net.ParseIP(raw.Header.Get(AddressHeader)); chosen != nil {
 		r.address = chosen.String()
 	}
+	began := g.parts.Now()
 	answer, outcome := g.decide(r)
+	g.logAccess(r, answer, began)
 
 	// The route, never the path or query as sent: a caller may put a key there.
 	route := "(no route)"
@@ -124,7 +133,8 @@ func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
 		return messageReply(http.StatusForbidden, "Forbidden"), "refused: the path does not begin with " + url.Base
 	}
 	r.path = path
-	r.method, r.variables = g.routes.match(r.http.Method, r.path)
+	verb := cmp.Or(r.http.Header.Get(overrideHeader), r.http.Method)
+	r.method, r.variables = g.routes.match(verb, r.path)
 
 	if answer, rule := g.screen(r); answer != nil {
 		return answer, "refused by the firewall rule " + rule
@@ -132,6 +142,8 @@ func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
 	if r.method == nil {
 		return g.refusals[unknownRoute], "refused by the router"
 	}
+	r.http.Method = verb
+	r.http.Header.Del(overrideHeader)
 	if !r.method.mayInvoke {
 		return g.refusals[misconfigured], "failed: the gateway has no permission to invoke the function"
 	}

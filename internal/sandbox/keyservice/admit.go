@@ -5,18 +5,20 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"prices-api/internal/limiter"
 )
 
 // A Verdict is what a key's plan makes of a request.
-type Verdict int
+type Verdict = limiter.Verdict
 
 // The verdicts, in the order they are reached.
 const (
-	Admitted Verdict = iota
-	InvalidKey
-	QuotaSpent
-	PlanThrottled
-	MethodThrottled
+	Admitted        = limiter.Admitted
+	InvalidKey      = limiter.InvalidKey
+	QuotaSpent      = limiter.QuotaSpent
+	PlanThrottled   = limiter.PlanThrottled
+	MethodThrottled = limiter.MethodThrottled
 )
 
 // A day counts UTC days since 1970.
@@ -83,13 +85,10 @@ func (s *Service) Admit(value string, stage Stage, methodAdmits func() bool) (ke
 	// The time is read under the lock: a bucket that saw it run backwards would hand out extra tokens.
 	plan, now := key.planFor(stage), s.now()
 	meter := s.meter(plan, key.ID)
-	switch {
-	case plan.Quota != nil && meter.remaining(plan.Quota, dayOf(now)) <= 0:
-		return key.ID, QuotaSpent
-	case !meter.takeToken(plan.Throttle, now):
-		return key.ID, PlanThrottled
-	case !methodAdmits():
-		return key.ID, MethodThrottled
+	hasQuota := plan.Quota == nil || meter.remaining(plan.Quota, dayOf(now)) > 0
+	planAdmits := func() bool { return meter.takeToken(plan.Throttle, now) }
+	if verdict := limiter.Judge(hasQuota, planAdmits, methodAdmits); verdict != Admitted {
+		return key.ID, verdict
 	}
 	meter.used[dayOf(now)]++
 	s.delayReport(meter, now)

@@ -1,0 +1,78 @@
+package traffic
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"prices-api/internal/yamlfile"
+)
+
+// MaxLineBytes is far more than any entry of ours.
+const MaxLineBytes = 64 << 10
+
+// A Progress is told how many more of something are done.
+type Progress func(what string, count int)
+
+// Read adds a file of JSON lines, gzipped or not. The name is for messages.
+func (r *Replay) Read(ctx context.Context, name string, file io.Reader, progress Progress) error {
+	text, err := decompressed(file)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	const batch = 10_000
+	var firstFault error
+	lines, number := bufio.NewScanner(text), 0
+	lines.Buffer(make([]byte, MaxLineBytes), MaxLineBytes)
+	for lines.Scan() {
+		if err := r.Add(lines.Bytes()); err != nil && firstFault == nil {
+			firstFault = fmt.Errorf("%s:%d: %s %w", name, number+1, yamlfile.Quote(lines.Text()), err)
+		}
+		if number++; number%batch != 0 {
+			continue
+		}
+		progress("lines replayed", batch)
+		if ctx.Err() != nil || r.result.Unreadable == number {
+			break
+		}
+	}
+	switch err := errors.Join(ctx.Err(), lines.Err()); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf(
+			"%s:%d: is longer than the limit of %d KiB\n  write one entry on each line",
+			name,
+			number+1,
+			MaxLineBytes>>10,
+		)
+	case err != nil:
+		return fmt.Errorf("%s: after line %d: %w", name, number, err)
+	case isMany(r.result.Unreadable, number):
+		return fmt.Errorf("%w\n  give the gateway's access log, with one JSON entry on each line", firstFault)
+	case isMany(r.result.OutOfOrder, number):
+		return fmt.Errorf(
+			"%s: %d of its lines are far out of order\n  sort it by time, oldest first",
+			name,
+			r.result.OutOfOrder,
+		)
+	}
+	return nil
+}
+
+// isMany allows for a last line that was cut short, and for the odd fault in a long log.
+func isMany(faults, lines int) bool { return faults > 0 && (faults == lines || faults > 1+lines/100) }
+
+func decompressed(file io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(file, MaxLineBytes)
+	start, _ := buffered.Peek(2) // reading on reports any error
+	switch {
+	case bytes.Equal(start, []byte{0x1f, 0x8b}):
+		return gzip.NewReader(buffered)
+	case bytes.Equal(start, []byte{0xff, 0xfe}) || bytes.Equal(start, []byte{0xfe, 0xff}):
+		return nil, errors.New("is in UTF-16\n  save it as UTF-8")
+	}
+	return buffered, nil
+}

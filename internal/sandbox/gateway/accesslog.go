@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"cmp"
+	"crypto/rand"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// requestTimeLayout is that of $context.requestTime.
+const requestTimeLayout = "02/Jan/2006:15:04:05 -0700"
+
+var contextVariable = regexp.MustCompile(`\$context\.[a-zA-Z0-9.]*[a-zA-Z0-9]`)
+
+// An accessLogFormat is the stage's, cut up once: there is a text before each variable, and one after the last.
+type accessLogFormat struct{ texts, variables []string }
+
+func parseAccessLogFormat(format string) accessLogFormat {
+	return accessLogFormat{contextVariable.Split(format, -1), contextVariable.FindAllString(format, -1)}
+}
+
+// logAccess writes a request's entry as the template spells it.
+func (g *Gateway) logAccess(r *request, answer *reply, began time.Time) {
+	if g.parts.AccessLog == nil || len(g.logFormat.variables) == 0 {
+		return
+	}
+	var entry strings.Builder
+	for i, text := range g.logFormat.texts {
+		entry.WriteString(text)
+		if i < len(g.logFormat.variables) {
+			entry.WriteString(cmp.Or(g.contextValue(g.logFormat.variables[i], r, answer, began), "-"))
+		}
+	}
+	g.parts.AccessLog(began, entry.String())
+}
+
+// contextValue is empty for a variable that is not modelled. The key and the path as sent are among them.
+func (g *Gateway) contextValue(variable string, r *request, answer *reply, began time.Time) string {
+	switch strings.TrimPrefix(variable, "$context.") {
+	case "requestId", "extendedRequestId":
+		return rand.Text()
+	case "requestTime":
+		return began.UTC().Format(requestTimeLayout)
+	case "requestTimeEpoch":
+		return strconv.FormatInt(began.UnixMilli(), 10)
+	case "responseLatency":
+		return strconv.FormatInt(g.parts.Now().Sub(began).Milliseconds(), 10)
+	case "stage":
+		return g.door.Stage.StageName
+	case "httpMethod":
+		return r.http.Method
+	case "resourcePath":
+		if r.method != nil {
+			return r.method.deployed.Path
+		}
+	case "status":
+		return strconv.Itoa(answer.status)
+	case "identity.sourceIp":
+		return r.address
+	case "identity.apiKeyId":
+		return r.keyID
+	case "authorizer.principalId":
+		return r.principal
+	case "error.responseType":
+		return g.refusalType(answer)
+	}
+	return ""
+}
+
+func (g *Gateway) refusalType(answer *reply) string {
+	for kind, refusal := range g.refusals {
+		if refusal == answer {
+			return kind
+		}
+	}
+	for _, rule := range g.firewall {
+		if rule.refusal == answer {
+			return filtered
+		}
+	}
+	return ""
+}
