@@ -77,6 +77,7 @@ func (b *builder) fillMap(node *Node, keysAndValues []*Node) {
 			merged = append(merged, value.Items...)
 		case key.tag == "!!merge":
 			merged = append(merged, value)
+		case first != nil && len(b.file.Problems) > MaxShown:
 		case first != nil:
 			b.file.Errorf(key.Line, "%s is set twice: %s here, and %s on line %d", key.describe(), value.describe(), first.describe(), first.Line).
 				Fixf("keep one of them")

@@ -28,25 +28,30 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 		text, want string
 		capMB      uint64
 	}{
-		"size":               {strings.Repeat("a: b\n", 1<<20), "larger than the limit of 2 MiB", 16},
-		"nesting":            {strings.Repeat("[", 101) + "1" + strings.Repeat("]", 101), "deeper than the limit of 100", 1},
-		"endless nesting":    {strings.Repeat("[", 2<<20), "max depth", 32},
-		"an alias bomb":      {bomb(30, "x", "[", "]"), "limit of 500000 values", 1},
-		"a merge bomb":       {bomb(30, "{k: v}", "{<<: [", "]}"), "limit of 500000 values", 1},
-		"a bomb of one text": {bomb(3, strings.Repeat("x", 1<<20), "[", "]"), "limit of 500000 values", 32},
-		"an alias in itself": {"a: &a [*a]", "inside its own anchor", 1},
-		"too many values":    {"[" + strings.Repeat("1,", 1<<20-2) + "]", "limit of 500000 values", 400},
+		"size":                {strings.Repeat("a: b\n", 1<<20), "larger than the limit of 2 MiB", 16},
+		"nesting":             {strings.Repeat("[", 101) + "1" + strings.Repeat("]", 101), "deeper than the limit of 100", 1},
+		"endless nesting":     {strings.Repeat("[", 400_000), "max depth", 32},
+		"an alias bomb":       {bomb(30, "x", "[", "]"), "limit of 500000 values", 1},
+		"a merge bomb":        {bomb(30, "{k: v}", "{<<: [", "]}"), "limit of 500000 values", 1},
+		"a bomb of one text":  {bomb(3, strings.Repeat("x", 1<<20), "[", "]"), "limit of 500000 values", 32},
+		"an alias in itself":  {"a: &a [*a]", "inside its own anchor", 1},
+		"too many values":     {"[" + strings.Repeat("1,", 1<<20-2) + "]", "limit of 500000 values", 16},
+		"repeated keys":       {"{" + strings.Repeat("a,", 1<<20-2) + "}", "limit of 500000 values", 16},
+		"repeated pairs":      {"{" + strings.Repeat("a: 1,", 400_000) + "}", "limit of 500000 values", 16},
+		"fewer repeated keys": {"{" + strings.Repeat("a,", 100_000) + "}", "a is set twice", 200},
 	} {
-		path := filepath.Join(t.TempDir(), "file.yaml")
-		fixture.Write(t, path, c.text)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		file := yamlfile.Read(path)
-		runtime.ReadMemStats(&after)
-		fixture.Fails(t, file.Problems.Err(), c.want)
-		if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > c.capMB {
-			t.Errorf("%s took %d MB, above the cap of %d", name, used, c.capMB)
-		}
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "file.yaml")
+			fixture.Write(t, path, c.text)
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			file := yamlfile.Read(path)
+			runtime.ReadMemStats(&after)
+			fixture.Fails(t, file.Problems.Err(), c.want)
+			if used := (after.TotalAlloc - before.TotalAlloc) >> 20; used > c.capMB {
+				t.Errorf("it took %d MB, above the cap of %d", used, c.capMB)
+			}
+		})
 	}
 }
 

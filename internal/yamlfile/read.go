@@ -80,6 +80,11 @@ func Parse(path string, data []byte) *File {
 			Fixf("make it smaller, for instance by removing long examples")
 		return f
 	}
+	if punctuation(data) > MaxValues {
+		f.Errorf(0, "holds more than the limit of %d values, going by its punctuation", MaxValues).
+			Fixf("use a smaller document")
+		return f
+	}
 	root := NewMap(Place{path, 1})
 	decoder := yaml.NewDecoder(bytes.NewReader(withoutJSONOnlyEscapes(data)))
 	for seen := false; ; {
@@ -105,6 +110,22 @@ func Parse(path string, data []byte) *File {
 	}
 	f.Root = root
 	return f
+}
+
+// punctuation estimates a file's values. The parser builds them all, at some hundreds of bytes each, before
+// they can be counted.
+func punctuation(data []byte) (count int) {
+	for i, b := range data {
+		switch b {
+		case ',', ':', '[', '{', '?':
+			count++
+		case '-':
+			if i+1 < len(data) && data[i+1] <= ' ' {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)

@@ -57,3 +57,20 @@ func TestEnumsAndPatternsWithCommasAreEnforced(t *testing.T) {
 		})
 	}
 }
+
+func TestANameIsSuggestedOnlyIfItIsClose(t *testing.T) {
+	known := []string{"awsAccount", "awsRegion", "productName", "addressLimitPerMinute", "selfServicePlanRateLimit"}
+	for typed, want := range map[string]string{
+		"adressLimitPerMinute": "addressLimitPerMinute",
+		"aws_region":           "awsRegion",
+		"awsRegoin":            "awsRegion",
+		"region":               "awsRegion",
+		"rateLimit":            "selfServicePlanRateLimit",
+		"domainName":           "",
+		"awsProfile":           "",
+		"limit":                "",
+		"":                     "",
+	} {
+		t.Run(typed, func(t *testing.T) { fixture.Equal(t, "suggestion", yamlfile.Close(typed, known), want) })
+	}
+}
