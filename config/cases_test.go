@@ -116,3 +116,28 @@ func TestTooManyRoutesGetOneErrorWhoseLineMakesThemFit(t *testing.T) {
 	fixture.Contains(t, string(text), `"/tides/station0"`, `"GET /tides/station0":{"requestsPerSecond":200`)
 	fixture.Lacks(t, string(text), "{rest+}")
 }
+
+func TestAPublicOperationInTheWayOfAGroupIsNamed(t *testing.T) {
+	operations := []string{"POST /api/login public"}
+	for i := range 250 {
+		operations = append(operations, fmt.Sprintf("POST /api/op%d", i))
+	}
+	_, lines, _ := strings.Cut(refusal(t, only(operations...)...), "would need a key:")
+	lines = strings.ReplaceAll(lines, "\n  ", "\n")
+	fixture.Equal(
+		t,
+		"lines",
+		lines,
+		"\napiGatewayRouteGroups: [/api]\napiGatewayRoutes:\n  POST /api/login: {access: keyed}",
+	)
+	fixture.Equal(t, "with them", refusal(t, append(only(operations...), setting(lines))...), "")
+
+	operations[0] = "POST /api/login internal"
+	fixture.Contains(t, refusal(t, only(operations...)...), "no groups can make it fit")
+}
+
+func TestPrintedLinesSayWhereTheyGoInAFileThatHasTheField(t *testing.T) {
+	got := refusal(t, append(only("GET /a", "GET /a/"), setting("apiGatewayRoutes:\n  GET /a: {access: public}"))...)
+	fixture.Contains(t, got, "# under the apiGatewayRoutes of envs/production.yaml:", "# set this in the entry on line")
+	fixture.Lacks(t, got, "apiGatewayRoutes:")
+}

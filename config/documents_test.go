@@ -122,7 +122,7 @@ func TestGeneratorsHabitsGetANoteAndAreServed(t *testing.T) {
 		"an unknown field":    {"get: {handler: list}", "no such field there: handler"},
 		"an undefined scheme": {"get: {security: [{bearer: []}]}", "the security scheme bearer is not defined"},
 		"a schema on the web": {
-			"get: {parameters: [{name: a, in: query, schema: {$ref: 'https://example.invalid/a.json'}}]}", "no schema was read",
+			"get: {parameters: [{name: a, in: query, schema: {$ref: 'https://example.invalid/a.json'}}]}", "is not followed",
 		},
 		"x-internal": {"get: {x-internal: true}", "GET /a: {access: internal}"},
 		"ANY":        {"x-amazon-apigateway-any-method: {}", ""},
@@ -203,4 +203,74 @@ components:
 	text := published(t, env)
 	fixture.Lacks(t, strings.ToLower(text), "secret", "x-amazon", "internal")
 	fixture.Contains(t, text, `"Unused"`, `"operationRef":"#/paths/~1v9~1open/get"`, `"size":{"type":"integer"}`)
+}
+
+func TestInternalWebhooksAndCallbacksAreNotPublished(t *testing.T) {
+	env := fixture.Env(t, noRoutes, document(`openapi: 3.1.0
+info: {title: Tides, version: '1'}
+paths:
+  /a:
+    post:
+      callbacks:
+        onSecret: {"{$request.body#/url}": {post: {x-internal: true}}}
+        onTide: {"{$request.body#/url}": {post: {summary: A tide}, put: {security: [{internalToken: []}], summary: secret}}}
+webhooks:
+  secretOne: {post: {x-internal: true, requestBody: {content: {text/plain: {schema: {$ref: "#/components/schemas/Secret"}}}}}}
+  secretTwo: {post: {security: [{internalToken: []}]}}
+  flood: {post: {summary: A flood}}
+x-webhooks: {secretThree: {x-internal: true, post: {}}}
+components: {schemas: {Secret: {type: string}}}`))
+	text := published(t, env)
+	fixture.Lacks(t, strings.ToLower(text), "secret", "internal")
+	fixture.Contains(t, text, "A tide", "A flood")
+}
+
+func TestPublishingKeepsWhatTheUserWrote(t *testing.T) {
+	const reply = "responses: {200: {description: OK, content: {application/json: {schema: {$ref: %q}}}}}"
+	env := fixture.Env(t, noRoutes, document(fmt.Sprintf(`openapi: 3.1.0
+info: {title: Tides, version: '1'}
+paths:
+  /a: {get: {`+reply+`}}
+  /b: {get: {security: [{internalToken: []}], `+reply+`}}
+components: {schemas: {Pet: {$anchor: pet}, GatewayRefusal: {title: Theirs}}}`, "#pet", "#/components/schemas/Pet")))
+	text, err := env.PublishedDocument()
+	fixture.Must(t, err)
+	fixture.Contains(
+		t,
+		string(text),
+		`"Pet":{"$anchor":"pet"}`,
+		`"GatewayRefusal":{"title":"Theirs"}`,
+		`/GatewayRefusal_"`,
+	)
+}
+
+func TestSwagger2FormsThatOpenAPI3Lacks(t *testing.T) {
+	env := fixture.Env(t, noRoutes, document(`swagger: "2.0"
+info: {title: Tides, version: '1'}
+securityDefinitions: {Basic login: {type: basic}}
+paths:
+  /a:
+    get:
+      security: [{Basic login: []}]
+      parameters:
+        - {name: t, in: query, type: array, items: {type: string}, collectionFormat: tsv}
+        - {name: n, in: query, type: integer, maximum: 9223372036854775807}
+        - {name: s, in: query, type: string, maxLength: 10.0}
+      responses: {200: {description: OK, schema: {$ref: "#/definitions/Page«Pet»"}}}
+definitions:
+  Page«Pet»:
+    properties:
+      one: {type: [string, "null"]}
+      two: {type: [string, array]}
+      pair: {type: array, items: [{type: string}, {type: integer}]}
+      type: {$ref: "#/definitions/Pet%20list"}
+  Pet list: {type: "null"}`))
+	fixture.Contains(t, published(t, env), `"#/components/schemas/Page_Pet"`, `"#/components/schemas/Pet_list"`,
+		`"Basic_login":[]`, `"one":{"nullable":true,"type":"string"}`, "9223372036854775807", "values with tabs")
+}
+
+func TestAHiddenOperationIsNeverAdvisedToBePublic(t *testing.T) {
+	got := notices(fixture.Env(t, topLevel("security: []"), path("/admin", "get: {x-internal: true}")))
+	fixture.Lacks(t, got, "GET /admin: {access: public}")
+	fixture.Contains(t, got, "GET /admin: {access: internal}")
 }

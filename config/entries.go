@@ -3,6 +3,7 @@ package config
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/config/routing"
@@ -56,6 +57,16 @@ func (r *resolver) entry(names ...string) (found entry) {
 	return found
 }
 
+// namesOf returns a route's name, and the same without the base path unless that is another route's.
+func (r *resolver) namesOf(route routing.Route) []string {
+	short := routing.Route{Verb: route.Verb, Path: strings.TrimPrefix(route.Path, r.env.basePath())}
+	isTaken := slices.ContainsFunc(r.env.ownRoutes(), func(own routing.Route) bool { return own.Path == short.Path })
+	if short.Path == "" || isTaken || r.paths[short.Path] {
+		return []string{route.Name()}
+	}
+	return []string{route.Name(), short.Name()}
+}
+
 // readEntries finds each endpoint's settings, under its name with the base path or without.
 func (r *resolver) readEntries() {
 	served := map[string]*endpoint{}
@@ -66,17 +77,17 @@ func (r *resolver) readEntries() {
 		return slices.ContainsFunc(r.env.ownRoutes(), func(own routing.Route) bool { return own.Name() == name })
 	}
 	for _, p := range r.endpoints {
-		short := p.source.Name()
+		short, long := p.source.Name(), p.source.Verb+" "+r.env.servedPath(p.source.Path)
 		_, isSet := r.env.Settings.RouteSettings[short]
 		switch other := served[short]; {
-		case other != nil && other != p && isSet:
+		case other != nil && other.source.Name() != short && isSet:
 			r.file.FieldErrorf(routesField+"."+short, "names one operation with the base path, and another without").
 				Fixf("write %s or %s", quote(other.source.Name()), quote(p.name()))
-			p.settings = r.entry(p.name())
+			p.settings = r.entry(long, p.name())
 		case isOurs(short):
-			p.settings = r.entry(p.name())
+			p.settings = r.entry(long, p.name())
 		default:
-			p.settings = r.entry(p.name(), short)
+			p.settings = r.entry(long, short, p.name())
 		}
 		if access, isSet := routing.ParseAccess(p.settings.values.Access); isSet {
 			p.access = access

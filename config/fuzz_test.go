@@ -17,6 +17,8 @@ func fuzzFile(f *testing.F, name string, edits ...fixture.Edit) {
 	for _, seed := range []string{
 		fixture.Read(f, file), "", "[]", "a: &a [*a]", "<<: 1", "? [a]\n: b", "\xff\xfe\x00", "keys: [~, 1]\ntiers: {a: ~}\nversion: 1",
 		`{"openapi": "3.1.0", "paths": {"/{a+}": {"get": {"parameters": [1, null], "security": [{}]}}}, "components": 1, "info": []}`,
+		"{swagger: '2.0', produces: [image/png], paths: {'/a/{b}.c': {get: {parameters: [{in: body, schema: {$ref: '#/definitions/A'}}], responses: {200: {}}}}}, definitions: {A: {items: {$ref: 'envs/staging.yaml#/awsRegion'}}}}",
+		"{openapi: 3.1.0, paths: {/a: {$ref: '#/x-a'}}, x-a: {get: {responses: {429: {$ref: '#/x-b'}}}}, x-b: {description: a, links: {a: {operationRef: '#/paths/~1a/get'}}}, x-tagGroups: [{tags: [a]}]}",
 	} {
 		f.Add(seed)
 	}

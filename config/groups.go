@@ -57,12 +57,14 @@ type candidate struct {
 	prefix string // "" for the root
 	routes []routing.Route
 	saves  routing.Size
+	closes []*endpoint // the public ones that would have to be keyed
 }
 
 // suggestGroups picks prefixes that bring size within room: the largest until one more will do, and then the
 // smallest that does, since the operations of a group share a throttle. It returns the size that is left.
-func (r *resolver) suggestGroups(size, room routing.Size) (prefixes []string, left routing.Size) {
-	candidates := r.candidates()
+// With mayClose, it also picks those whose public operations would have to become keyed.
+func (r *resolver) suggestGroups(size, room routing.Size, mayClose bool) (groups []candidate, left routing.Size) {
+	candidates := r.candidates(mayClose)
 	for len(candidates) > 0 && !size.Within(room) {
 		i := slices.IndexFunc(candidates, func(c candidate) bool { return size.Less(c.saves).Within(room) })
 		if i < 0 {
@@ -74,17 +76,17 @@ func (r *resolver) suggestGroups(size, room routing.Size) (prefixes []string, le
 			continue
 		}
 		size = size.Less(chosen.saves)
-		prefixes = append(prefixes, cmp.Or(strings.TrimPrefix(chosen.prefix, r.env.basePath()), "/"))
+		groups = append(groups, chosen)
 		candidates = slices.DeleteFunc(candidates, func(c candidate) bool {
 			return strings.HasPrefix(c.prefix+"/", chosen.prefix+"/") || strings.HasPrefix(chosen.prefix, c.prefix+"/")
 		})
 	}
-	slices.Sort(prefixes)
-	return prefixes, size
+	slices.SortFunc(groups, func(a, b candidate) int { return cmp.Compare(a.prefix, b.prefix) })
+	return groups, size
 }
 
 // candidates lists the prefixes whose routes nothing tells apart, the one that saves least first.
-func (r *resolver) candidates() (found []candidate) {
+func (r *resolver) candidates(mayClose bool) (found []candidate) {
 	under := map[string][]routing.Route{}
 	for _, route := range r.routes {
 		if route.Backend != routing.ToHandler || r.env.isOwnPath(route.Path) {
@@ -98,6 +100,11 @@ func (r *resolver) candidates() (found []candidate) {
 	}
 	for _, prefix := range slices.Sorted(maps.Keys(under)) {
 		routes := under[prefix]
+		c := candidate{prefix: prefix}
+		if mayClose &&
+			slices.ContainsFunc(routes, func(route routing.Route) bool { return route.Access == routing.Keyed }) {
+			c.closes = r.closePublic(routes)
+		}
 		differs := func(route routing.Route) bool {
 			isUsual := route.CacheTTL == 0 && route.Throttle == r.env.DefaultThrottle(route.Access)
 			return route.Access != routes[0].Access || !isUsual
@@ -105,7 +112,7 @@ func (r *resolver) candidates() (found []candidate) {
 		if slices.ContainsFunc(routes, differs) {
 			continue
 		}
-		c := candidate{prefix: prefix, routes: greedyRoutes(prefix, routes)}
+		c.routes = greedyRoutes(prefix, routes)
 		c.saves = routing.SizeOf(r.env.withPreflights(routes)).Less(routing.SizeOf(r.env.withPreflights(c.routes)))
 		if c.saves.Resources > 0 {
 			found = append(found, c)
@@ -113,6 +120,17 @@ func (r *resolver) candidates() (found []candidate) {
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return a.saves.Resources - b.saves.Resources })
 	return found
+}
+
+// closePublic makes keyed those of the routes that are public in the usual way, and returns their endpoints.
+func (r *resolver) closePublic(routes []routing.Route) (closed []*endpoint) {
+	for i, route := range routes {
+		if route.Access == routing.Public && route.Throttle == r.env.DefaultThrottle(routing.Public) {
+			routes[i].Access, routes[i].Throttle = routing.Keyed, r.env.StageThrottle()
+			closed = append(closed, r.behind[route.Name()]...)
+		}
+	}
+	return closed
 }
 
 func greedyRoutes(prefix string, routes []routing.Route) (grouped []routing.Route) {
@@ -128,7 +146,8 @@ func greedyRoutes(prefix string, routes []routing.Route) (grouped []routing.Rout
 func (r *resolver) crossesOtherAccess(c candidate) bool {
 	for _, grouped := range c.routes {
 		for _, p := range r.endpoints {
-			if p.access == grouped.Access || !sameHandlers(grouped.Verb, p.source.Verb) {
+			if p.access == grouped.Access || !sameHandlers(grouped.Verb, p.source.Verb) ||
+				slices.Contains(c.closes, p) {
 				continue
 			}
 			if overlap, _ := mapping.Overlap(grouped.Path, p.target.Path); overlap {

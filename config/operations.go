@@ -22,13 +22,16 @@ type Operation struct {
 	// Example is a path and query made from the document's examples, or "" if it lacks one.
 	Example string
 
-	source openapi.Operation
+	source      openapi.Operation
+	isShortForm bool
 }
 
 // Name is the operation as callers know it.
 func (op Operation) Name() string { return op.Verb + " " + op.Path }
 
-func (op Operation) isPublished() bool { return op.Route.IsPublished() && !op.source.IsHidden() }
+func (op Operation) isPublished() bool {
+	return op.Route.IsPublished() && !op.source.IsHidden() && !op.isShortForm
+}
 
 // Operations lists everything that the handler answers, internal operations too, in order of path and verb.
 func (e *Env) Operations() []Operation { return e.operations }
@@ -64,6 +67,8 @@ type endpoint struct {
 	target   mapping.Target
 	access   routing.Access
 	settings entry
+	// isShortForm marks a second endpoint of an operation, without its optional last variable.
+	isShortForm bool
 }
 
 func (p *endpoint) name() string      { return p.source.Verb + " " + p.path }
@@ -82,10 +87,20 @@ func (e *Env) servedPath(path string) string {
 
 // readEndpoints takes the operations that can be served.
 func (r *resolver) readEndpoints() {
+	isDeclared := map[string]bool{}
 	for _, op := range r.env.api.Operations {
-		p := &endpoint{source: op, path: r.env.servedPath(op.Path), access: op.Access}
-		if r.mayServe(p) {
-			r.endpoints = append(r.endpoints, p)
+		isDeclared[op.Verb+" "+mapping.Tidy(op.Path)] = true
+	}
+	for _, op := range r.env.api.Operations {
+		paths := []string{op.Path}
+		if short, isOptional := mapping.WithoutOptional(op.Path); isOptional && !isDeclared[op.Verb+" "+short] {
+			paths = append(paths, short)
+		}
+		for i, path := range paths {
+			p := &endpoint{source: op, path: r.env.servedPath(path), access: op.Access, isShortForm: i > 0}
+			if r.mayServe(p) {
+				r.endpoints = append(r.endpoints, p)
+			}
 		}
 	}
 	slices.SortStableFunc(r.endpoints, func(a, b *endpoint) int {

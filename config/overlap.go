@@ -46,7 +46,7 @@ func (r *resolver) checkOverlap(route, other routing.Route, wins bool) bool {
 	case p.target.Widened && (isWeaker || (wins && route.Access != other.Access)):
 		r.refuse(p, "is %s, but is served as %s, which also matches the %s %s",
 			route.Access, quote(route.Path), other.Access, quote(victim.name())).
-			Fixf("give them the same access:\n  %s", accessLines(slices.Concat(ours, theirs)))
+			Fixf("give them the same access:\n  %s", r.accessLines(slices.Concat(ours, theirs)))
 	case p.target.Widened && wins && route.CacheTTL > 0:
 		r.refuse(p, "is cached, but is served as %s, which also matches %s", quote(route.Path), quote(victim.name())).
 			Fixf("remove its cacheTtlSeconds")
@@ -56,12 +56,12 @@ func (r *resolver) checkOverlap(route, other routing.Route, wins bool) bool {
 		r.refuse(p, "is %s, but also matches other spellings of the %s route %s",
 			route.Access, other.Access, quote(victim.name())).
 			Fixf("move the greedy route under a prefix of its own, or give them the same access:\n  %s",
-				accessLines(slices.Concat(ours, theirs)))
+				r.accessLines(slices.Concat(ours, theirs)))
 	case !slices.ContainsFunc(theirs, func(q *endpoint) bool { return !mapping.NoLooser(p.path, q.path) }):
 		return true
 	case wins && slices.ContainsFunc(theirs, isWidened):
 		r.refuse(p, "is %s, but takes requests that also fit the %s %s", route.Access, other.Access, quote(victim.name())).
-			Fixf("give them the same access:\n  %s", accessLines(slices.Concat(ours, theirs)))
+			Fixf("give them the same access:\n  %s", r.accessLines(slices.Concat(ours, theirs)))
 	default:
 		r.note(p.source.Place, "the %s %s matches some spellings of the %s %s, so the handler must route on the "+
 			"event's resource and not on its path", route.Access, quote(p.name()), other.Access, quote(victim.name()))

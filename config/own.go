@@ -70,7 +70,7 @@ func (r *resolver) givesWay(own routing.Route) bool {
 			return true
 		case !wanted && mapping.Matches(p.path, own.Path):
 			r.note(p.source.Place, "our %s is left out, because your %s matches that path; to have ours, add:\n  %s",
-				own.Name(), quote(p.name()), routeLines([]string{own.Name()}, ""))
+				own.Name(), quote(p.name()), r.routeLines([]string{own.Name()}, "", 1))
 			return true
 		}
 	}

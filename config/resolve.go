@@ -15,6 +15,7 @@ type resolver struct {
 
 	endpoints []*endpoint
 	routes    []routing.Route        // without the preflights
+	paths     map[string]bool        // the handler's, at the gateway
 	behind    map[string][]*endpoint // by the name of their route
 
 	// The names that an entry of apiGatewayRoutes could have, and those that one has.
@@ -26,6 +27,7 @@ func (e *Env) resolveRoutes(file *yamlfile.File) {
 		env:    e,
 		file:   file,
 		behind: map[string][]*endpoint{},
+		paths:  map[string]bool{},
 		known:  map[string]bool{},
 		used:   map[string]bool{},
 	}
@@ -52,6 +54,7 @@ func (e *Env) resolveRoutes(file *yamlfile.File) {
 func (r *resolver) addHandlerRoutes() {
 	for _, p := range r.endpoints {
 		r.behind[p.routeName()] = append(r.behind[p.routeName()], p)
+		r.paths[p.target.Path] = true
 	}
 	for _, p := range r.endpoints {
 		if sharing := r.behind[p.routeName()]; sharing[0] == p {
@@ -93,7 +96,7 @@ func (r *resolver) throttlePreflights() {
 		if route.Backend != routing.ToPreflight {
 			continue
 		}
-		settings := r.entry(append(spellings[route.Path], route.Name())...)
+		settings := r.entry(append(spellings[route.Path], r.namesOf(route)...)...)
 		if r.behind[route.Name()] == nil {
 			r.allowOnlyThrottle(settings, "the gateway answers this preflight")
 		}
@@ -111,12 +114,13 @@ func (r *resolver) listOperations() {
 			continue
 		}
 		r.env.operations = append(r.env.operations, Operation{
-			Verb:     p.source.Verb,
-			Path:     p.path,
-			Route:    routes[p.routeName()],
-			Required: r.env.api.Required(p.source),
-			Example:  r.env.api.ExampleTarget(p.source, p.path),
-			source:   p.source,
+			Verb:        p.source.Verb,
+			Path:        p.path,
+			Route:       routes[p.routeName()],
+			Required:    r.env.api.Required(p.source),
+			Example:     r.env.api.ExampleTarget(p.source, p.path),
+			source:      p.source,
+			isShortForm: p.isShortForm,
 		})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"prices-api/config/names"
@@ -53,16 +52,18 @@ func (r *resolver) noteDocument() {
 	}
 	isKeyedByDefault := func(p *endpoint) bool { return p.access == routing.Keyed && p.settings.values.Access == "" }
 	r.noteEach(
-		func(p *endpoint) bool { return isKeyedByDefault(p) && api.AllowsAnonymous(p.source) && !isOptions(p) },
+		func(p *endpoint) bool {
+			return isKeyedByDefault(p) && api.AllowsAnonymous(p.source) && !isOptions(p) && !p.source.IsHidden()
+		},
 		func(found []string) string {
 			return "the document allows calls without a credential, but the gateway asks for a key; " +
-				"to open a route, add its line:\n  " + routeLines(found, "access: public")
+				"to open a route, add its line:\n  " + r.routeLines(found, "access: public", linesInANote)
 		})
 	r.noteEach(
 		func(p *endpoint) bool { return isKeyedByDefault(p) && p.source.IsHidden() },
 		func(found []string) string {
 			return "x-internal keeps an operation out of the published document, but any key may call it; " +
-				"to demand the internal token, add:\n  " + routeLines(found, "access: internal")
+				"to demand the internal token, add:\n  " + r.routeLines(found, "access: internal", linesInAFix)
 		})
 	r.noteEach(
 		func(p *endpoint) bool { return p.target.Widened && p.target.Group == "" },
@@ -114,52 +115,5 @@ func (r *resolver) noteVariables(result mapping.Result) {
 	}
 	r.note(yamlfile.Place{File: r.env.api.File.Path}, "API Gateway allows one variable in each place, so the "+
 		"handler's pathParameters follow %s\n  a deploy cannot rename a variable; to keep these names, or to choose "+
-		"others, add:\n  %s", some(lines), listLine(field, pinned))
-}
-
-var plainScalar = regexp.MustCompile(`^[A-Z]* ?/[a-zA-Z0-9/._-]*$`)
-
-// scalar writes a path or a route's name so that it can be pasted into YAML.
-func scalar(text string) string {
-	if plainScalar.MatchString(text) {
-		return text
-	}
-	return strconv.QuoteToASCII(text)
-}
-
-func listLine(field string, values []string) string {
-	var items []string
-	for _, value := range values {
-		items = append(items, scalar(value))
-	}
-	return field + ": [" + strings.Join(items, ", ") + "]"
-}
-
-// routeLines writes entries of apiGatewayRoutes, indented to follow a message.
-func routeLines(routes []string, settings string) string {
-	const shown = 10
-	var lines strings.Builder
-	lines.WriteString(routesField + ":")
-	for _, name := range routes[:min(len(routes), shown)] {
-		fmt.Fprintf(&lines, "\n    %s: {%s}", scalar(name), settings)
-	}
-	if len(routes) > shown {
-		fmt.Fprintf(&lines, "\n    # and %d more like these", len(routes)-shown)
-	}
-	return lines.String()
-}
-
-// accessLines raises endpoints to the strongest access among them.
-func accessLines(endpoints []*endpoint) string {
-	strongest := routing.Public
-	for _, p := range endpoints {
-		strongest = max(strongest, p.access)
-	}
-	var weaker []string
-	for _, p := range endpoints {
-		if p.access != strongest {
-			weaker = append(weaker, p.name())
-		}
-	}
-	return routeLines(weaker, "access: "+strongest.String())
+		"others, add:\n  %s", some(lines), r.listLine(field, pinned))
 }

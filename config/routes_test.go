@@ -84,6 +84,11 @@ func TestSettingsThatShapeRoutes(t *testing.T) {
 			"",
 			[]string{"GET /a/{file+}: keyed /a/{file+}", "GET /a/{id}/b: keyed /a/{file+}"},
 		},
+		"an optional variable, under one setting": {
+			"GET /a/{id}?",
+			`apiGatewayRoutes: {"GET /a/{id}?": {access: internal}}`,
+			[]string{"GET /a: internal /a", "GET /a/{id}?: internal /a/{id}"},
+		},
 		"the commoner name stays": {
 			"GET /a/{new}, GET /a/{old}/b, GET /a/{old}/c",
 			"",
@@ -152,8 +157,9 @@ func TestRoutesThatCannotBeToldApartAreRefused(t *testing.T) {
 
 func TestAGroupIsThrottledAndCachedByTheNameOfItsRoute(t *testing.T) {
 	env := fixture.Env(t, append(only("GET /a/b", "GET /a/c/{id}"), setting(`apiGatewayRouteGroups: [/a]
+apiGatewayBasePath: /api
 apiGatewayRoutes: {"GET /a/{rest+}": {throttleRate: 7, cacheTtlSeconds: 5}}`))...)
-	got := route(t, env, "GET /a/{rest+}")
+	got := route(t, env, "GET /api/a/{rest+}")
 	fixture.Equal(t, "route", fmt.Sprint(got.Throttle.Rate, got.CacheTTL, got.CacheKey),
 		"7 5 [header.Accept-Encoding header.Origin path.rest]")
 }

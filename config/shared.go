@@ -15,7 +15,7 @@ func (r *resolver) routeFor(sharing []*endpoint) routing.Route {
 	for _, p := range sharing {
 		if p.access != first.access && (p.target.Group == "" || first.target.Group == "" || isOptions(p)) {
 			r.refuse(p, "is %s, but the gateway cannot tell it from the %s %s", p.access, first.access, quote(first.name())).
-				Fixf("give them the same access:\n  %s", accessLines(sharing))
+				Fixf("give them the same access:\n  %s", r.accessLines(sharing))
 		}
 	}
 	whole := r.entryOfRoute(route, sharing)
@@ -26,7 +26,7 @@ func (r *resolver) routeFor(sharing []*endpoint) routing.Route {
 
 // entryOfRoute returns the settings that are meant for every endpoint of a route.
 func (r *resolver) entryOfRoute(route routing.Route, sharing []*endpoint) entry {
-	whole := r.entry(route.Name())
+	whole := r.entry(r.namesOf(route)...)
 	isEndpoints := slices.ContainsFunc(sharing, func(p *endpoint) bool { return p.settings.name == whole.name })
 	if isEndpoints && sharing[0].target.Group == "" {
 		return entry{}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,16 +32,36 @@ func (r *resolver) checkSize() bool {
 
 	// Aim to leave room for our optional routes too.
 	optional := slices.DeleteFunc(r.env.ownRoutes(), func(own routing.Route) bool { return !own.Optional })
-	groups, left := r.suggestGroups(size, room.Less(r.env.sizeOf(optional)))
-	if !left.Within(room) {
-		problem.Fixf("serve prefixes through %s, whose operations must then share their access, throttle and "+
-			"caching; or drop the preflights with apiGatewayCorsEnabled: false", groupsField)
-		return false
+	for _, mayClose := range []bool{false, true} {
+		groups, left := r.suggestGroups(size, room.Less(r.env.sizeOf(optional)), mayClose)
+		if left.Within(room) {
+			problem.Fix = r.groupsFix(groups)
+			return false
+		}
 	}
-	groups = slices.Concat(r.env.Settings.RouteGroups, groups)
-	problem.Fixf("serve each of these prefixes through one route, whose operations then share its throttle:\n  %s",
-		listLine(groupsField, groups))
+	problem.Fix = "no groups can make it fit, since the operations under a prefix must have one access, throttle " +
+		"and caching; give more of them the same, or move those that differ to a prefix of their own"
+	if r.env.Settings.CORSEnabled && routing.SizeOf(r.routes).Within(room) {
+		problem.Fix += "; or, if no browser calls the API, add:\n  apiGatewayCorsEnabled: false"
+	}
 	return false
+}
+
+func (r *resolver) groupsFix(groups []candidate) string {
+	prefixes := slices.Clone(r.env.Settings.RouteGroups)
+	var closed []string
+	for _, group := range groups {
+		prefixes = append(prefixes, cmp.Or(strings.TrimPrefix(group.prefix, r.env.basePath()), "/"))
+		for _, p := range group.closes {
+			closed = append(closed, p.name())
+		}
+	}
+	const advice = "serve each of these prefixes through one route, whose operations then share its throttle"
+	if len(closed) == 0 {
+		return advice + ":\n  " + r.listLine(groupsField, prefixes)
+	}
+	return advice + "; a group has one access, so its public operations would need a key:\n  " +
+		r.listLine(groupsField, prefixes) + "\n  " + r.routeLines(closed, "access: keyed", linesInAFix)
 }
 
 func (r *resolver) excess(size, room routing.Size) string {

@@ -49,7 +49,11 @@ func (d *Document) bundle(dir string, in layout) {
 		for _, ref := range b.dangling {
 			texts = append(texts, ref.Text)
 		}
-		d.note(b.dangling[0].Place(), "no schema was read for $ref %s: it is not in the config folder", Some(texts))
+		d.note(
+			b.dangling[0].Place(),
+			"$ref %s is not followed, so a route whose parameters need it cannot be cached",
+			Some(texts),
+		)
 	}
 }
 

@@ -54,7 +54,7 @@ func (d *Document) Publish(gateway Gateway) ([]byte, error) {
 	info["description"] = strings.TrimSpace(d.Description() + "\n\n" + gateway.limitsText())
 
 	components := child(doc, "components")
-	gateway.describeRefusals(components)
+	d.describeRefusals(gateway.Refusals, components)
 	doc["paths"] = d.publishedPaths(gateway, components)
 	d.dropUnpublished(doc, gateway.Served)
 
@@ -125,7 +125,7 @@ func (d *Document) keyScheme() string {
 			return scheme.Key
 		}
 	}
-	return "GatewayApiKey"
+	return d.ownName("securitySchemes", "ApiKey")
 }
 
 func (g Gateway) limitsText() string {

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -37,29 +38,17 @@ func (d *Document) withSwaggerDefaults() object {
 	doc["swagger"] = "2.0"
 	child(doc, "info")["version"] = d.root.Get("info", "version").String()
 	delete(doc, "host") // of servers we read only the path, and generators put templates here
-	for _, shared := range child(doc, "parameters") {
-		defaultToCSV([]any{shared})
-	}
+	renameComponents(doc)
+	eachObject(doc, spellOutCollection)
 	for path := range child(doc, "paths") {
 		item, _ := child(doc, "paths")[path].(object)
-		defaultToCSV(item["parameters"])
 		for _, verb := range verbs {
 			if op, ok := item[verb].(object); ok {
-				defaultToCSV(op["parameters"])
 				keepFileReplies(op, cmp.Or(d.root.Get("paths", path, verb, "produces"), d.root.Get("produces")))
 			}
 		}
 	}
 	return doc
-}
-
-func defaultToCSV(parameters any) {
-	list, _ := parameters.([]any)
-	for _, item := range list {
-		if parameter, _ := item.(object); parameter["type"] == "array" && parameter["collectionFormat"] == nil {
-			parameter["collectionFormat"] = "csv"
-		}
-	}
 }
 
 // keepFileReplies gives a schema to a file's reply that has none, or its media type would be dropped.
@@ -82,7 +71,8 @@ func toOpenAPI3(swagger object) (text []byte, err error) {
 			err = fmt.Errorf("it is malformed (%v)", failure)
 		}
 	}()
-	if text, err = json.Marshal(swagger); err != nil {
+	exact := exactNumbers{}
+	if text, err = json.Marshal(mapNumbers(swagger, exact.remember)); err != nil {
 		return nil, err
 	}
 	var old openapi2.T
@@ -93,7 +83,17 @@ func toOpenAPI3(swagger object) (text []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(converted)
+	if text, err = json.Marshal(converted); err != nil {
+		return nil, err
+	}
+	var doc any
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&doc); err != nil {
+		return nil, err
+	}
+	eachObject(doc, toOneType)
+	return json.Marshal(mapNumbers(doc, exact.restore))
 }
 
 // takePlaces gives each converted value the place of the original with the same keys, or else its parent's.

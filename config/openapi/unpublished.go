@@ -31,6 +31,7 @@ func (d *Document) dropUnpublished(doc object, served []Served) {
 		}
 	}
 	maps.DeleteFunc(child(components, "securitySchemes"), d.isTokenEntry)
+	hidden = append(hidden, d.dropInternalHooks(doc)...)
 	s := newScrubber(d, served)
 	s.scrub(doc, "")
 	maps.DeleteFunc(childIfAny(components, "links"), s.dropsLink)
@@ -78,9 +79,6 @@ func (s scrubber) scrub(part any, key string) {
 		if list, ok := part["parameters"].([]any); ok {
 			part["parameters"] = slices.DeleteFunc(list, s.isToken)
 		}
-		if list, ok := part["security"].([]any); ok {
-			part["security"] = slices.DeleteFunc(list, s.asksForToken)
-		}
 		if _, isResponse := part["description"].(string); isResponse {
 			maps.DeleteFunc(childIfAny(part, "links"), s.dropsLink)
 		}
@@ -106,12 +104,6 @@ func (s scrubber) resolved(part any) object {
 func (s scrubber) isToken(parameter any) bool {
 	name, _ := s.resolved(parameter)["name"].(string)
 	return strings.EqualFold(name, names.TokenHeader)
-}
-
-// asksForToken finds the token in the security of webhooks and callbacks.
-func (s scrubber) asksForToken(requirement any) bool {
-	schemes, _ := requirement.(object)
-	return slices.ContainsFunc(slices.Collect(maps.Keys(schemes)), s.doc.isTokenScheme)
 }
 
 // dropsLink reports whether a link leads to an operation that is not published, and otherwise brings it up to date.
@@ -149,7 +141,7 @@ func dropParts(doc object, hiddenOperations []any) {
 	users := map[string][]string{}
 	eachComponent(components, func(ref string, group object, name string) {
 		eachString(group[name], func(text string) {
-			used := componentNamed(text)
+			used := kept.named(text)
 			users[used] = append(users[used], ref)
 		})
 	})

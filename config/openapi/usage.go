@@ -1,25 +1,54 @@
 package openapi
 
-import "strings"
+import (
+	"cmp"
+	"path"
+	"strings"
+)
 
 // A usage collects the strings in part of a document, following those that name a component.
 // That covers $ref, discriminator mappings, tags and security schemes alike.
 type usage struct {
 	components object
 	used       map[string]bool
+	aliases    map[string]string // the component that each $anchor or $id is in
 }
 
-func newUsage(components object) usage { return usage{components, map[string]bool{}} }
+func newUsage(components object) usage {
+	u := usage{components, map[string]bool{}, map[string]string{}}
+	eachComponent(components, func(ref string, group object, name string) {
+		eachObject(group[name], func(part object) {
+			for _, field := range []string{"$anchor", "$dynamicAnchor"} {
+				if anchor, ok := part[field].(string); ok {
+					u.aliases["#"+anchor] = ref
+				}
+			}
+			if id, ok := part["$id"].(string); ok {
+				u.aliases[path.Base(id)] = ref
+			}
+		})
+	})
+	return u
+}
+
+// named returns the component that text refers to, or else the text.
+func (u usage) named(text string) string {
+	if len(u.aliases) == 0 {
+		return componentNamed(text)
+	}
+	id, anchor, _ := strings.Cut(text, "#")
+	return cmp.Or(u.aliases[path.Base(id)], u.aliases["#"+anchor], componentNamed(text))
+}
 
 func (u usage) visit(part any) {
 	eachString(part, func(text string) {
-		ref := componentNamed(text)
+		ref := u.named(text)
 		if u.used[ref] {
 			return
 		}
 		u.used[ref] = true
-		if path, isComponent := strings.CutPrefix(ref, componentPrefix); isComponent {
-			section, name, _ := strings.Cut(path, "/")
+		if rest, isComponent := strings.CutPrefix(ref, componentPrefix); isComponent {
+			section, name, _ := strings.Cut(rest, "/")
 			u.visit(childIfAny(u.components, section)[name])
 		}
 	})

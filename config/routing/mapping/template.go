@@ -131,3 +131,13 @@ func NoLooser(path, other string) bool {
 	}
 	return true
 }
+
+var optionalEnd = regexp.MustCompile(`/\{[^{}]*(\}\?|\?\})/?$`)
+
+// WithoutOptional drops a last variable that is marked as optional, as {id}? and {id?} are.
+func WithoutOptional(path string) (short string, isOptional bool) {
+	if !strings.Contains(path, "?") || !optionalEnd.MatchString(path) {
+		return "", false
+	}
+	return Tidy(optionalEnd.ReplaceAllString(path, "")), true
+}

@@ -1,0 +1,61 @@
+package openapi
+
+import (
+	"maps"
+	"slices"
+)
+
+// dropInternalHooks removes the webhooks and callbacks that are internal, and returns their operations.
+func (d *Document) dropInternalHooks(doc object) (dropped []any) {
+	dropFrom := func(items object, inherited any) {
+		maps.DeleteFunc(items, func(_ string, value any) bool {
+			item, _ := value.(object)
+			before, left := len(dropped), 0
+			for _, verb := range slices.Concat(verbs, unservedVerbs) {
+				if op, ok := item[verb].(object); ok && d.isInternalHook(item, op, inherited) {
+					dropped = append(dropped, op)
+					delete(item, verb)
+				} else if ok {
+					left++
+				}
+			}
+			if len(dropped) == before || left > 0 {
+				return false
+			}
+			dropped = append(dropped, item)
+			return true
+		})
+	}
+	var documentsSecurity any
+	if security := d.root.Get("security"); security != nil {
+		documentsSecurity = security.Plain()
+	}
+	dropFrom(childIfAny(doc, "webhooks"), documentsSecurity)
+	dropFrom(childIfAny(doc, "x-webhooks"), documentsSecurity)
+	eachObject(doc, func(part object) {
+		maps.DeleteFunc(childIfAny(part, "callbacks"), func(_ string, value any) bool {
+			callback, _ := value.(object)
+			had := len(callback)
+			dropFrom(callback, nil)
+			// A component stays, though empty, since an operation may refer to it.
+			isComponent := part["securitySchemes"] != nil
+			return had > 0 && len(callback) == 0 && !isComponent
+		})
+	})
+	return dropped
+}
+
+func (d *Document) isInternalHook(item, op object, security any) bool {
+	if own, isSet := op["security"]; isSet {
+		security = own
+	}
+	requirements, _ := security.([]any)
+	for _, requirement := range requirements {
+		schemes, _ := requirement.(object)
+		if slices.ContainsFunc(slices.Collect(maps.Keys(schemes)), d.isTokenScheme) {
+			return true
+		}
+	}
+	isMarked := func(part object) bool { return part["x-internal"] == true || part["x-internal"] == "true" }
+	return isMarked(item) || isMarked(op)
+}
