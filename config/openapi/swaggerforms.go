@@ -79,7 +79,7 @@ func spellOutCollection(part object) {
 	case "tsv": // which OpenAPI 3 has no style for
 		description, _ := part["description"].(string)
 		part["type"], part["description"] = "string", strings.TrimSpace(description+" Separate the values with tabs.")
-		for _, field := range strings.Fields("collectionFormat items default enum minItems maxItems uniqueItems") {
+		for field := range strings.FieldsSeq("collectionFormat items default enum minItems maxItems uniqueItems") {
 			delete(part, field)
 		}
 	}

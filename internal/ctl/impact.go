@@ -36,6 +36,7 @@ func (f *acceptances) read(envs []*assembly.Env) ([]string, error) {
 
 func (a *app) impact() *cobra.Command {
 	var accepted acceptances
+	var replay trafficOptions
 	var format string
 	command := a.withJSON(&cobra.Command{
 		Use:         "impact BEFORE AFTER",
@@ -47,10 +48,14 @@ BEFORE may also be "deployed", which is read from CloudFormation, or "none".
 
 Exit 0: nothing harmful. Exit 1: harm that has not been accepted. Exit 2: it could not tell.`,
 		Example: `  pricesctl impact deployed cdk.out --env production
+  pricesctl impact deployed cdk.out --env production --traffic deployed --days 7
   pricesctl impact old.out cdk.out --format markdown --accept production:route-removed:GET/v1/old`,
 		RunE: func(command *cobra.Command, args []string) error {
 			compared, err := a.compare(command.Context(), args[0], args[1], accepted)
 			if err != nil {
+				return err
+			}
+			if err := a.addTraffic(command.Context(), compared, replay); err != nil {
 				return err
 			}
 			if err := a.printReport(compared.report, format); err != nil {
@@ -60,6 +65,7 @@ Exit 0: nothing harmful. Exit 1: harm that has not been accepted. Exit 2: it cou
 		},
 	})
 	accepted.addTo(command)
+	replay.addTo(command)
 	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
 	return command
 }

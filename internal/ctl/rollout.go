@@ -62,6 +62,9 @@ func (r *rollout) run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := r.app.addTraffic(ctx, compared, trafficOptions{source: deployedLog, isOptional: true}); err != nil {
+		return err
+	}
 	if err := r.app.print(compared.report.Text()); err != nil {
 		return err
 	}
