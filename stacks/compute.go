@@ -27,7 +27,7 @@ func NewCompute(app constructs.Construct, env *config.Env, code lambdacode.Bundl
 	addAPIDocs(stack, env, code, table)
 	addPortal(stack, env, code, table)
 	upkeep := addUpkeep(stack, env, code, table)
-	addHeldAddresses(stack, env)
+	grantUpkeepHolds(stack, env, upkeep, addHeldAddresses(stack, env))
 	addRedeployRule(stack, env, upkeep)
 	return Compute{Stack: stack, Handler: handler, Upkeep: upkeep}
 }

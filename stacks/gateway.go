@@ -43,6 +43,7 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	plan := addPlan(stack, env, api)
 	if env.Settings.Portal.Enabled {
 		grantPortalThePlan(stack, env, plan)
+		grantUpkeepThrottles(stack, env, api, plan)
 	}
 	firewall, rules := addFirewall(stack, env, api, addSecrets(stack, env))
 	topic := addMonitoring(stack, env, accessLog)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"prices-api/internal/ctl/tiers"
+	"prices-api/internal/holds"
 )
 
 func (a *app) drift() *cobra.Command {
@@ -59,8 +60,27 @@ func (a *app) drift() *cobra.Command {
 	return command
 }
 
+func (a *app) findDrift(ctx context.Context, m *tiers.Manager, deep bool) ([]tiers.Drift, error) {
+	service := a.holds(m)
+	held, err := service.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	overridden, err := service.Drift(ctx, held)
+	if err != nil {
+		return nil, err
+	}
+	freePlan := m.Deployed.Config.PlanLimits()
+	freePlan.Throttle = holds.FreeThrottle(freePlan.Throttle, held, a.terminal.Now())
+	found, err := m.Drift(ctx, deep, freePlan)
+	for _, finding := range overridden {
+		found = append(found, tiers.Drift(finding))
+	}
+	return found, err
+}
+
 func (a *app) reportDrift(ctx context.Context, m *tiers.Manager, deep bool) error {
-	found, err := m.Drift(ctx, deep, m.Deployed.Config.PlanLimits())
+	found, err := a.findDrift(ctx, m, deep)
 	switch {
 	case err != nil:
 	case a.json:

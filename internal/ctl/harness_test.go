@@ -28,7 +28,7 @@ type operator struct {
 	unguarded bool
 }
 
-var usesRegistry = regexp.MustCompile(`^((key|tier|customer|portal) [a-z]+|usage|drift)\b`)
+var usesRegistry = regexp.MustCompile(`^((key|tier|customer|portal|hold) [a-z]+|usage|drift)\b`)
 
 func (o *operator) registry() string { return filepath.Join(o.config, "tiers", "production.yaml") }
 

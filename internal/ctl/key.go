@@ -156,7 +156,7 @@ func (a *app) keyTopUp() *cobra.Command {
 	plan := func(ctx context.Context, m *tiers.Manager, key *tiers.KeyInfo, args []string) (*tiers.Change, error) {
 		var requests int
 		if err := (wholeNumber{&requests}).Set(args[0]); err != nil {
-			return nil, fmt.Errorf("N is not a number of requests\n  %w", err)
+			return nil, fmt.Errorf("that is not a number of requests\n  %w", err)
 		}
 		return m.TopUp(ctx, key, requests, another)
 	}

@@ -93,6 +93,7 @@ func (a *app) root() *cobra.Command {
 		a.tier(),
 		a.key(),
 		a.customer(),
+		a.hold(),
 		a.usage(),
 		a.drift(),
 		a.loadtest(),

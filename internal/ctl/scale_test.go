@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func TestCallsFollowPagesNotKeys(t *testing.T) {
 	)
 	fixture.Contains(t, usage[len(usage)-100:], `"headroom": 0`)
 	_, operations = count("drift")
-	fixture.Equal(t, "drift", fmt.Sprint(operations), "map[GetApiKeys:20 GetUsagePlans:2]")
+	fixture.Equal(t, "drift", fmt.Sprint(operations), "map[GetApiKeys:20 GetStage:1 GetUsagePlans:2]")
 
 	fixture.Contains(t, o.run("key issue gold --another").stderr, "Maximum number of API keys")
 }
@@ -57,7 +58,8 @@ func TestLongWorkStaysInsideTheControlPlanesLimits(t *testing.T) {
 	o.AddFreeKeys(55)
 	calls := o.Record()
 	r := o.run("drift --deep")
-	fixture.Equal(t, "exit code, and calls with none repeated", []int{r.code, len(calls())}, []int{0, 2 + 3 + 2 + 56})
+	paced := slices.DeleteFunc(calls(), func(call faults.Call) bool { return call.Service != "apigateway" })
+	fixture.Equal(t, "exit code, and calls with none repeated", []int{r.code, len(paced)}, []int{0, 3 + 56})
 	fixture.Contains(t, r.stderr, "keys checked")
 }
 

@@ -24,6 +24,8 @@ import (
 const (
 	lag = 10 * time.Minute
 	day = 24 * time.Hour
+
+	upkeepRole = "prices-production-upkeep-eu-central-1"
 )
 
 func TestLateFiguresAreChargedToTheSuccessor(t *testing.T) {
@@ -192,7 +194,7 @@ func TestUpkeepSurvivesBeingCutOffAtAnyWrite(t *testing.T) {
 
 func TestUpkeepsPolicyAllowsItsCallsAndNoMore(t *testing.T) {
 	o := withWorkForUpkeep(t)
-	grants := o.Grants("prices-production-upkeep-eu-central-1")
+	grants := o.Grants(upkeepRole)
 	allowed := func(use sandboxtest.Use) bool {
 		return slices.ContainsFunc(grants, func(g sandboxtest.Grant) bool { return g.Allows(use) })
 	}

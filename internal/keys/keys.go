@@ -173,9 +173,14 @@ func (c *Client) SetSuspended(ctx context.Context, id string, suspended bool) er
 
 // TagKey adds or replaces tags.
 func (c *Client) TagKey(ctx context.Context, id string, tags map[string]string) error {
-	arn := fmt.Sprintf("arn:%s:apigateway:%s::/apikeys/%s", partition(c.region), c.region, id)
+	arn := ARN(c.region, "/apikeys/"+id)
 	_, err := c.api.TagResource(ctx, &apigateway.TagResourceInput{ResourceArn: &arn, Tags: tags})
 	return err
+}
+
+// ARN names a path of API Gateway's own API.
+func ARN(region, path string) string {
+	return fmt.Sprintf("arn:%s:apigateway:%s::%s", partition(region), region, path)
 }
 
 func partition(region string) string {

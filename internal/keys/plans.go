@@ -20,6 +20,7 @@ type Stage struct{ APIID, Name string }
 type Plan struct {
 	ID, Name     string
 	Limits       limits.Plan // MonthlyQuota is per Period; each limit is 0 if the plan has none
+	Throttled    bool        // which tells a throttle of 0 from none
 	Period       string
 	Stages       []Stage
 	MethodLimits bool // whether it overrides the throttle of single methods
@@ -28,6 +29,7 @@ type Plan struct {
 func planOf(from types.UsagePlan) Plan {
 	plan := Plan{ID: aws.ToString(from.Id), Name: aws.ToString(from.Name)}
 	if from.Throttle != nil {
+		plan.Throttled = true
 		plan.Limits.Throttle = limits.Throttle{Rate: from.Throttle.RateLimit, Burst: int(from.Throttle.BurstLimit)}
 	}
 	if from.Quota != nil {
@@ -51,7 +53,7 @@ func (p Plan) Has(limits limits.Plan) bool {
 // DescribeLimits words the limits, whatever their period.
 func (p Plan) DescribeLimits() string {
 	throttle := &p.Limits.Throttle
-	if *throttle == (limits.Throttle{}) {
+	if !p.Throttled {
 		throttle = nil
 	}
 	return limits.Describe(throttle, p.Limits.MonthlyQuota, p.Period)

@@ -28,6 +28,7 @@ func (h host) getenv(variable string) string { return h.function.Environment.Var
 // loadFunctions runs our real function code in this process, with the environment that its template gives it.
 func (s *Sandbox) loadFunctions(parts *gateway.Parts, handlerURL string, logs io.Writer) (err error) {
 	parts.Handlers, parts.Authorizers = map[string]gateway.Handler{}, map[string]gateway.Authorizer{}
+	s.serveOverrides(parts)
 	for name, function := range s.Door.Functions {
 		f := host{
 			function: function,

@@ -19,7 +19,7 @@ func TestItStopsAtWhatItCannotModelUntilThatIsIgnored(t *testing.T) {
 		`"RequestValidatorId"`:      {fixture.Property(assets, "RequestValidatorId", `"abc"`), assetsID, ""},
 		`"HTTP_PROXY"`:              {fixture.Property(assets, "Integration.Type", `"HTTP_PROXY"`), assetsID, assets},
 		`"AWS_IAM"`:                 {fixture.Property(assets, "AuthorizationType", `"AWS_IAM"`), assetsID, assets},
-		`KeyRequired"`:          {fixture.Property(assets, "ApiKeyRequired", `{"Fn::If": ["c", true, false]}`), assetsID, assets},
+		`KeyRequired"`:              {fixture.Property(assets, "ApiKeyRequired", `{"Fn::If": ["c", true, false]}`), assetsID, assets},
 		`"REQUEST"`:                 {fixture.Property(authorizerID, "Type", `"REQUEST"`), authorizerID, snapshot},
 		"ManagedRuleGroupStatement": {fixture.AddRule(fixture.ManagedRule), "Firewall/common", ""},
 		"not constant JSON":         {fixture.Replace("Retry shortly", "$context.error.message"), "ApiDEFAULT5XX951C3898", ""},

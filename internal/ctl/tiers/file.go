@@ -19,6 +19,8 @@ type Options struct {
 	// Registry is a path to use in place of the environment's own.
 	Registry string
 	Changes  bool
+	// AccountOnly reads nothing but which account the registry is for, and leaves the customers alone.
+	AccountOnly bool
 	// Urgent goes on, and leaves the file alone, if it cannot be read.
 	Urgent bool
 	// Rewrite replaces a file that cannot be read, unless it may hold something that the table does not.
@@ -48,7 +50,7 @@ func (m *Manager) account() string {
 func (m *Manager) openRegistry(options Options) error {
 	path := cmp.Or(options.Registry, m.Deployed.Config.RegistryPath())
 	header := registry.ReadHeader(path)
-	m.file = registryFile{opened: true, options: options}
+	m.file = registryFile{opened: !options.AccountOnly, options: options}
 	if m.Deployed.IsSandbox() && options.Registry == "" {
 		if header.Exists && options.Changes {
 			const fix = "unset AWS_ENDPOINT_URL; or, to work in the sandbox, name a file of its own with --registry"
@@ -61,6 +63,9 @@ func (m *Manager) openRegistry(options Options) error {
 			const fix = "switch to that account's credentials"
 			return fmt.Errorf("%s is for %s, but this shell points at %s\n  %s", path, account, m.Deployed.Where(), fix)
 		}
+	}
+	if options.AccountOnly {
+		return nil
 	}
 	m.file.path = path
 	m.file.exists = header.Exists

@@ -55,12 +55,18 @@ func New(d *deployed.Deployment, warn func(string)) *Manager {
 	return m
 }
 
+// Waiting tells the operator, once, why the command has paused.
+func (m *Manager) Waiting() { m.service.Waiting() }
+
 func (m *Manager) now() time.Time { return m.Deployed.Clock.Now() }
 
 // Load reads the tiers and the manual customers from the table, and opens the registry.
 func (m *Manager) Load(ctx context.Context, options Options) (err error) {
 	if err := m.openRegistry(options); err != nil {
 		return err
+	}
+	if options.AccountOnly {
+		return m.Deployed.NotDeployed
 	}
 	if err := m.readTable(ctx); table.IsMissing(err) && m.Deployed.NotDeployed != nil {
 		return m.Deployed.NotDeployed

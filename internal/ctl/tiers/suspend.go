@@ -42,7 +42,7 @@ func (m *Manager) SetBanned(ctx context.Context, name string, banned bool) (*Cha
 		change.Notes = []string{customer.Name + " has no key, and may never have signed in. Check the id."}
 	}
 	verb := "Resume"
-	decide := func(c *customers.Customer) (customers.Work, error) { return c.Unban(m.now()), nil }
+	var decide customers.Decision = func(c *customers.Customer) (customers.Work, error) { return c.Unban(m.now()), nil }
 	if banned {
 		verb = "Suspend"
 		decide = func(c *customers.Customer) (customers.Work, error) { return c.Ban(), nil }

@@ -15,6 +15,7 @@ import (
 
 	"prices-api/config/names"
 	"prices-api/internal/clock"
+	"prices-api/internal/holds"
 	"prices-api/internal/keys"
 	"prices-api/internal/secrets"
 	"prices-api/internal/table"
@@ -54,9 +55,11 @@ func New(cfg aws.Config, getenv func(string) string, log *slog.Logger, clock clo
 			webhookSecret: env.WebhookSecret(),
 		},
 	}
+	held := holds.New(cfg, env, client)
+	reconcileHolds := func(ctx context.Context, _ events.EventBridgeEvent) error { return held.Reconcile(ctx) }
 	return &Upkeep{
-		scheduled:   []job{customers.run},
-		afterDeploy: []job{redeployStage(cfg, env, log)},
+		scheduled:   []job{reconcileHolds, customers.run},
+		afterDeploy: []job{reconcileHolds, redeployStage(cfg, env, log)},
 	}, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"prices-api/internal/assembly"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/keyservice"
+	"prices-api/internal/sandbox/overrides"
 )
 
 // emulated is all of kumo that we expose. Some of the rest would call out or run code.
@@ -33,7 +34,9 @@ var open atomic.Bool
 
 // A Cloud is one account with one environment deployed in it.
 type Cloud struct {
-	Keys *keyservice.Service
+	Keys     *keyservice.Service
+	Stage    *overrides.Stage
+	Firewall *overrides.Firewall
 
 	faults          *faults.Injector
 	emulator        *kumo.Server

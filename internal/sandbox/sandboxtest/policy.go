@@ -100,6 +100,12 @@ func (s *Sandbox) UseOf(call faults.Call) Use {
 		arn += "secret:" + body.SecretID + "-AbCdEf"
 	case "sns":
 		arn = form.Get("TopicArn")
+	case "wafv2":
+		for _, set := range s.Door.IPSets {
+			if set.Name == body.Name {
+				arn = set.Resource.PhysicalID() + ".Arn" // as the assembly resolves it
+			}
+		}
 	case "cloudformation":
 		arn += "stack/" + form.Get("StackName") + "/an-id"
 	case "dynamodb":

@@ -1,0 +1,311 @@
+package ctl_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-lambda-go/events"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
+	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/internal/fixture"
+	"prices-api/internal/holds"
+	"prices-api/internal/lambda/upkeep"
+	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+const assets = "GET /v1/assets"
+
+// A holdCase is a kind of hold, and what a free key from 203.0.113.7 gets under it.
+type holdCase struct {
+	args    []string
+	outcome string
+}
+
+var holdCases = map[string]holdCase{
+	"address": {[]string{"address", "203.0.113.0/24"}, "403 address_blocked"},
+	"route":   {[]string{"route", assets, "--rate", "0"}, "429 rate_limited"},
+	"free":    {[]string{"free"}, "429 rate_limited"},
+}
+
+func (o *operator) tryHold(length string, args ...string) result {
+	return o.runIn(
+		o.t.Context(),
+		"",
+		slices.Concat([]string{"hold"}, args, []string{"--for", length, "--yes", "--json"})...)
+}
+
+func (o *operator) hold(length string, args ...string) (id string) {
+	o.t.Helper()
+	r := o.tryHold(length, args...)
+	var placed holds.Hold
+	if json.Unmarshal([]byte(r.stdout), &placed) != nil {
+		o.t.Fatalf("hold %q: %s", args, r.stderr)
+	}
+	return placed.ID
+}
+
+func (o *operator) freeCall() string {
+	o.Clock.Skip(time.Second)
+	return o.Call(assets, sandboxtest.Key(o.Access.APIKey), sandboxtest.From("203.0.113.7")).Outcome()
+}
+
+func (o *operator) throttleOf(route string) string {
+	throttle, _ := o.Cloud.Stage.Throttle(route)
+	return throttle.String()
+}
+
+func TestAHoldEndsByItself(t *testing.T) {
+	for name, c := range holdCases {
+		t.Run(name, func(t *testing.T) {
+			o := withGold(t)
+			id := o.hold("30m", c.args...)
+			fixture.Equal(t, "at once", o.freeCall(), c.outcome)
+			fixture.Contains(t, o.must("hold list"), id)
+			drift := o.run("drift --json").stdout
+			fixture.Equal(t, drift, []int{strings.Count(drift, `"kind"`), strings.Count(drift, `"hold"`)}, []int{1, 1})
+
+			o.Clock.Advance(29 * time.Minute)
+			fixture.Equal(t, "before its end", o.freeCall(), c.outcome)
+			o.Clock.Advance(names.UpkeepInterval)
+			fixture.Equal(t, "after its end", o.freeCall(), "200")
+			fixture.Equal(t, "holds", o.must("hold list --json"), "[]\n")
+			o.must("drift")
+		})
+	}
+}
+
+func TestAHoldSparesWhomItShould(t *testing.T) {
+	o := withAcme(t)
+	paying := sandboxtest.Key(o.KeyOf("acme").Value)
+	o.hold("1h", "free")
+	o.hold("1h", "address", "198.51.100.9")
+	o.hold("1h", "address", "2001:DB8::5/32")
+	for name, c := range map[string]struct {
+		headers []sandboxtest.Header
+		want    string
+	}{
+		"a paying key":       {[]sandboxtest.Header{paying}, "200"},
+		"a held address":     {[]sandboxtest.Header{paying, sandboxtest.From("198.51.100.9")}, "403 address_blocked"},
+		"its neighbour":      {[]sandboxtest.Header{paying, sandboxtest.From("198.51.100.10")}, "200"},
+		"a held IPv6 range":  {[]sandboxtest.Header{paying, sandboxtest.From("2001:db8:1::1")}, "403 address_blocked"},
+		"the internal token": {[]sandboxtest.Header{paying, sandboxtest.From("198.51.100.9"), sandboxtest.Token(o.Access.InternalToken)}, "200"},
+		"a forged token":     {[]sandboxtest.Header{paying, sandboxtest.From("198.51.100.9"), sandboxtest.Token("forged")}, "403 address_blocked"},
+	} {
+		t.Run(name, func(t *testing.T) { fixture.Equal(t, "outcome", o.Call(assets, c.headers...).Outcome(), c.want) })
+	}
+	fixture.Lacks(t, o.run("drift --json").stdout, "changed-")
+}
+
+func TestOverlappingHoldsEachKeepTheirOwnEnd(t *testing.T) {
+	t.Run("on a route, the lowest wins", func(t *testing.T) {
+		o := withAcme(t)
+		o.hold("2h", "route", assets, "--rate", "5")
+		closed := o.hold("1h", "route", "get  /v1/assets", "--rate", "0")
+		o.hold("30m", "route", assets, "--rate", "0.5")
+		fixture.Equal(t, "with all three", o.throttleOf(assets), "0 req/s, burst 0")
+		o.must("hold release " + closed)
+		fixture.Equal(t, "after a release", o.throttleOf(assets), "0.5 req/s, burst 1")
+		o.Later(time.Hour)
+		fixture.Equal(
+			t,
+			"after an end",
+			o.Repeat(11, assets, sandboxtest.Key(o.KeyOf("acme").Value)),
+			"10×200, 1×429 rate_limited",
+		)
+		o.Later(time.Hour)
+		fixture.Equal(t, "after the last", o.throttleOf(assets), "200 req/s, burst 400")
+	})
+	for name, c := range holdCases {
+		t.Run("for two reasons, "+name, func(t *testing.T) {
+			o := withGold(t)
+			first := o.hold("1h", c.args...)
+			fixture.Equal(t, "the same hold again", o.hold("2h", c.args...), first)
+			second := o.hold("3h", append(slices.Clone(c.args), "--reason", "another")...)
+			o.must("hold release " + second)
+			o.Later(90 * time.Minute)
+			fixture.Equal(t, "with the first, which was extended", o.freeCall(), c.outcome)
+			o.must("hold release " + first)
+			fixture.Equal(t, "with neither", o.freeCall(), "200")
+		})
+	}
+}
+
+// deployOverHolds does the worst that CloudFormation may: it takes a new template, and resets all that a hold overrides.
+func (o *operator) deployOverHolds(mutations ...fixture.Mutation) {
+	door := fixture.FrontDoor(o.t, fixture.Mutate(o.t, fixture.Assembly(o.t), mutations...))
+	stack := door.Stage.Resource.Stack
+	template, err := json.Marshal(stack.Template)
+	fixture.Must(o.t, err)
+	input := &cloudformation.UpdateStackInput{StackName: &stack.Name, TemplateBody: new(string(template))}
+	_, err = cloudformation.NewFromConfig(o.AWS()).UpdateStack(o.t.Context(), input)
+	fixture.Must(o.t, err)
+
+	o.Cloud.Stage.Deploy(door.Stage)
+	o.Cloud.Firewall.SetRanges(o.Door.Env.Names.HeldAddresses("ipv4"))
+	o.byHand("PATCH", "/usageplans/"+o.FreePlanID(), `{"patchOperations": [
+		{"op": "replace", "path": "/throttle/rateLimit", "value": "2"},
+		{"op": "replace", "path": "/throttle/burstLimit", "value": "5"}]}`)
+	fixture.Must(o.t, o.Upkeep(o.t.Context(), events.EventBridgeEvent{Source: upkeep.StackEventSource}))
+}
+
+func TestADeployNeitherDropsAHoldNorKeepsIt(t *testing.T) {
+	for name, c := range holdCases {
+		t.Run(name, func(t *testing.T) {
+			o := withGold(t)
+			o.hold("1h", c.args...)
+			o.deployOverHolds(
+				fixture.Setting(assets, "ThrottlingRateLimit", "150"),
+				fixture.Property("AWS::ApiGateway::UsagePlan", "Throttle.RateLimit", "2"),
+			)
+			fixture.Equal(t, "after the deploy", o.freeCall(), c.outcome)
+			o.Later(time.Hour)
+			got := []any{o.freeCall(), o.throttleOf(assets), o.Cloud.Keys.Plans()[0].Throttle.RateLimit}
+			fixture.Equal(t, "the new template's limits", got, []any{"200", "150 req/s, burst 400", 2.0})
+		})
+	}
+}
+
+func TestAHoldSurvivesAMishapAtEachCall(t *testing.T) {
+	for name, c := range holdCases {
+		o := withGold(t)
+		runUpkeep := func() { _ = o.Upkeep(t.Context(), events.EventBridgeEvent{}) }
+		for _, kind := range []string{killed, failed} {
+			for call, struck := 1, true; struck; call++ {
+				struck = false
+				t.Run(fmt.Sprint(name, ", ", kind, " at ", call), func(t *testing.T) {
+					m := mishap{call, kind}
+					struck = o.strike(m, func() { o.tryHold("1h", c.args...) })
+					id := o.hold("1h", c.args...)
+					fixture.Equal(t, "after a rerun", o.freeCall(), c.outcome)
+					fixture.Equal(t, "holds", strings.Count(o.must("hold list --json"), `"id"`), 1)
+
+					struck = o.strike(m, func() { o.run("hold release " + id) }) || struck
+					o.run("hold release " + id) // it is refused if the first got through
+					fixture.Equal(t, "after a release and a rerun", o.freeCall(), "200")
+
+					// Nobody reruns this one, and upkeep meets the mishap too.
+					o.strike(m, func() { o.tryHold("1h", c.args...) })
+					o.Clock.Skip(2 * time.Hour)
+					o.strike(m, runUpkeep)
+					o.Later(names.UpkeepInterval)
+					fixture.Equal(
+						t,
+						"once its time is up",
+						[]string{o.freeCall(), o.must("hold list --json")},
+						[]string{"200", "[]\n"},
+					)
+				})
+			}
+		}
+		o.Stop()
+	}
+}
+
+func TestAHoldThatWouldNotDoWhatItSaysIsRefused(t *testing.T) {
+	o := withGold(t)
+	for want, args := range map[string][]string{
+		"is not an address or a range": {"1h", "address", "203.0.113.0/33"},
+		"is every address":             {"1h", "address", "0.0.0.0/0"},
+		"    GET /v1/assets\n":         {"1h", "route", "GET /v1/asset", "--rate", "1"},
+		`no throttle for "* /*"`:       {"1h", "route", "* /*", "--rate", "1"},
+		"--rate is 200, but a hold":    {"1h", "route", assets, "--rate", "200"},
+		"--rate is NaN":                {"1h", "route", assets, "--rate", "NaN"},
+		`flag(s) "rate" not set`:       {"1h", "route", assets},
+		"from 1m to 30d":               {"31d", "free"},
+		"such as 30m":                  {"soon", "free"},
+		"at most 200 characters":       {"1h", "free", "--reason", strings.Repeat("x", 201)},
+	} {
+		t.Run(want, func(t *testing.T) { fixture.Contains(t, o.tryHold(args[0], args[1:]...).stderr, want) })
+	}
+	o.refuses("hold free --for 1h", "nothing was changed")
+	o.refuses("hold release nosuch", "no such hold")
+	fixture.Equal(t, "holds", o.must("hold list --json"), "[]\n")
+
+	o.deployOverHolds(fixture.Remove("FirewallAssociation"), fixture.Remove("AWS::WAFv2::WebACL"))
+	fixture.Contains(t, o.tryHold("1h", "address", "203.0.113.7").stderr, "there is no firewall")
+}
+
+func TestNoFileStandsInTheWayOfAHold(t *testing.T) {
+	o := withGold(t)
+	fixture.Write(t, filepath.Join(o.config, "openapi.yaml"), "paths: [")
+	fixture.Write(t, o.registry(), fixture.Read(t, o.registry())+conflict)
+	o.hold("1h", "free")
+}
+
+func TestDriftFindsLimitsChangedByHand(t *testing.T) {
+	editRules := func(edit func(rules []any) []any) func(*operator) {
+		return func(o *operator) {
+			o.Cloud.Firewall.EditByHand(func(acl map[string]any) map[string]any {
+				acl["Rules"] = edit(acl["Rules"].([]any))
+				return acl
+			})
+		}
+	}
+	editRule := func(old, with string) func(*operator) {
+		return editRules(func(rules []any) (edited []any) {
+			text, _ := json.Marshal(rules)
+			_ = json.Unmarshal([]byte(strings.Replace(string(text), old, with, 1)), &edited)
+			return edited
+		})
+	}
+	for want, change := range map[string]func(*operator){
+		"GET /v1/assets allows 0 req/s, burst 400, but should allow 200 req/s": func(o *operator) {
+			const patch = `{"patchOperations": [{"op": "replace", "path": "/~1v1~1assets/GET/throttling/rateLimit", "value": "0"}]}`
+			o.byHand("PATCH", "/restapis/"+o.Door.Stage.RestAPIID+"/stages/production", patch)
+		},
+		`address-limit has been changed: limit is "9000", and should be "300"`: editRule(`"Limit":300`, `"Limit":9000`),
+		"address-hold has been changed: it has lost block":                     editRule(`"Block"`, `"Count"`),
+		"it searches for another text":                                         editRule(`"T1BUSU9OUw=="`, `"R0VU"`),
+		"rule address-hold is gone":                                            editRules(func(rules []any) []any { return rules[1:] }),
+		`has a rule "let-me-in"`: editRules(func(rules []any) []any {
+			return append(rules, map[string]any{"Name": "let-me-in"})
+		}),
+		"is not behind the firewall": func(o *operator) {
+			o.Cloud.Firewall.EditByHand(func(map[string]any) map[string]any { return nil })
+		},
+		"192.0.2.0/24 is blocked, but no hold says so": func(o *operator) {
+			o.Cloud.Firewall.SetRanges(o.Door.Env.Names.HeldAddresses("ipv4"), netip.MustParsePrefix("192.0.2.0/24"))
+			o.must("hold release " + o.hold("1h", "address", "203.0.113.7"))
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			o := withGold(t)
+			change(o)
+			r := o.run("drift")
+			fixture.Contains(t, r.stdout, want)
+			fixture.Equal(t, "exit code and lines", []int{r.code, strings.Count(r.stdout, "\n")}, []int{1, 2})
+			fixture.Lacks(t, r.stdout, o.Access.InternalToken, o.Cloud.Secret(o.Door.Env.Names.MarkerSecret()))
+		})
+	}
+}
+
+func TestUpkeepsPolicyLetsItLiftEachHold(t *testing.T) {
+	o := withGold(t)
+	for _, c := range holdCases {
+		o.hold("1h", c.args...)
+	}
+	grants := o.Grants(upkeepRole)
+	o.Faults.Set(func(call faults.Call) faults.Fault {
+		allows := func(g sandboxtest.Grant) bool { return g.Allows(o.UseOf(call)) }
+		fixture.Equal(t, fmt.Sprint(o.UseOf(call), " is allowed"), slices.ContainsFunc(grants, allows), true)
+		return faults.Fault{}
+	})
+	o.Later(time.Hour)
+	o.Faults.Set(nil)
+	usual := limits.Throttle{Rate: 200, Burst: 400}
+	fixture.Equal(
+		t,
+		"outcome and throttle",
+		[]string{o.freeCall(), o.throttleOf(assets)},
+		[]string{"200", usual.String()},
+	)
+}

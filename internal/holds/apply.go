@@ -1,0 +1,124 @@
+package holds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/apigateway"
+	"github.com/aws/aws-sdk-go-v2/service/apigateway/types"
+
+	"prices-api/config/limits"
+)
+
+// apply makes AWS match the holds of one kind. It reports false if what it put back may not be the last word.
+func (s *Service) apply(ctx context.Context, kind Kind, all []Hold, now time.Time) (settled bool, err error) {
+	if kind == Address {
+		return true, errors.Join(s.applyAddresses(ctx, "ipv4", all, now), s.applyAddresses(ctx, "ipv6", all, now))
+	}
+	deployed, err := s.readTemplate(ctx)
+	if err != nil {
+		return false, err
+	}
+	switch kind {
+	case Route:
+		return deployed.settled, s.applyRoutes(ctx, deployed, all, now)
+	case Free:
+		return deployed.settled, s.applyFree(ctx, FreeThrottle(deployed.freePlan, all, now))
+	}
+	return false, fmt.Errorf("a hold of the kind %q needs a newer release", kind)
+}
+
+// FreeThrottle is what the free plan should allow, given what it usually does.
+func FreeThrottle(usual limits.Throttle, all []Hold, now time.Time) limits.Throttle {
+	if slices.ContainsFunc(all, func(h Hold) bool { return h.Kind == Free && h.IsActive(now) }) {
+		return limits.Throttle{}
+	}
+	return usual
+}
+
+func (s *Service) applyFree(ctx context.Context, wanted limits.Throttle) error {
+	planID, err := s.parameter(ctx, s.env.PlanIDParameter())
+	if err != nil {
+		return err
+	}
+	plan, err := s.keys.Plan(ctx, planID)
+	if err != nil || (plan.Throttled && plan.Limits.Throttle == wanted) {
+		return err
+	}
+	return s.keys.SetThrottle(ctx, planID, wanted)
+}
+
+// routeThrottle is the lowest of a route's usual throttle and its active holds.
+func routeThrottle(route string, usual limits.Throttle, all []Hold, now time.Time) limits.Throttle {
+	for _, h := range all {
+		if h.Kind == Route && h.Target == route && h.IsActive(now) {
+			usual.Rate = min(usual.Rate, h.Rate)
+			usual.Burst = min(usual.Burst, int(math.Ceil(2*h.Rate)))
+		}
+	}
+	return usual
+}
+
+func (s *Service) applyRoutes(ctx context.Context, deployed *template, all []Hold, now time.Time) error {
+	apiID, live, err := s.liveThrottles(ctx)
+	if err != nil {
+		return err
+	}
+	var patches []types.PatchOperation
+	for _, h := range all {
+		usual, exists := deployed.throttles[h.Target]
+		if h.Kind != Route || !exists { // a deploy may have removed the route
+			continue
+		}
+		wanted := routeThrottle(h.Target, usual, all, now)
+		if current, stated := live[h.Target]; !stated || current != wanted {
+			live[h.Target] = wanted
+			patches = append(patches, throttlePatches(h.Target, wanted)...)
+		}
+	}
+	const mostInACall = 40
+	for batch := range slices.Chunk(patches, mostInACall) {
+		input := &apigateway.UpdateStageInput{RestApiId: &apiID, StageName: &s.env.Name, PatchOperations: batch}
+		if _, err := s.keys.API().UpdateStage(ctx, input); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func throttlePatches(route string, throttle limits.Throttle) []types.PatchOperation {
+	verb, path, _ := strings.Cut(route, " ")
+	setting := "/" + strings.ReplaceAll(path, "/", "~1") + "/" + verb + "/throttling/"
+	return []types.PatchOperation{
+		{
+			Op:    types.OpReplace,
+			Path:  new(setting + "rateLimit"),
+			Value: new(strconv.FormatFloat(throttle.Rate, 'f', -1, 64)),
+		},
+		{Op: types.OpReplace, Path: new(setting + "burstLimit"), Value: new(strconv.Itoa(throttle.Burst))},
+	}
+}
+
+// liveThrottles returns what the stage enforces, by route.
+func (s *Service) liveThrottles(ctx context.Context) (apiID string, live map[string]limits.Throttle, err error) {
+	if apiID, err = s.parameter(ctx, s.env.APIIDParameter()); err != nil {
+		return "", nil, err
+	}
+	stage, err := s.keys.API().GetStage(ctx, &apigateway.GetStageInput{RestApiId: &apiID, StageName: &s.env.Name})
+	if err != nil {
+		return "", nil, err
+	}
+	live = map[string]limits.Throttle{}
+	for name, setting := range stage.MethodSettings {
+		slash := strings.LastIndex(name, "/")
+		route := routeOf(name[slash+1:], name[:max(slash, 0)])
+		live[route] = limits.Throttle{Rate: setting.ThrottlingRateLimit, Burst: int(setting.ThrottlingBurstLimit)}
+	}
+	return apiID, live, nil
+}
