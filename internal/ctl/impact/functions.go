@@ -30,7 +30,7 @@ func (c *comparison) checkFunctions() {
 		case now == nil || was == now.Program():
 		case was == names.Relay || now.Program() == names.Relay:
 			c.explained[old.Resource] = true // its routes go to another function, which says it all
-		case was != "" && !(was.IsHandler() && now.Program().IsHandler()):
+		case was != "" && (!was.IsHandler() || !now.Program().IsHandler()):
 			c.add(
 				Unknown,
 				"program-changed",

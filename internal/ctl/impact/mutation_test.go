@@ -178,13 +178,17 @@ func (m mutation) variant(r *assembly.Resource) string {
 		return fmt.Sprint(entry["HttpMethod"], entry["CachingEnabled"])
 	}
 	integration, _ := r.Properties["Integration"].(map[string]any)
-	return fmt.Sprint(integration["Type"], r.Properties["ApiKeyRequired"], r.Properties["AuthorizationType"])
+	return fmt.Sprint(
+		r.Program().IsHandler(),
+		integration["Type"],
+		r.Properties["ApiKeyRequired"],
+		r.Properties["AuthorizationType"],
+	)
 }
 
 // repeated are the types of which each route or function has one, written by the same line of code.
-var repeated = regexp.MustCompile(
-	`^(ApiGateway::(Method|Resource|GatewayResponse|Stage MethodSettings)|CloudWatch::Alarm)`,
-)
+var repeated = regexp.MustCompile(`^(ApiGateway::(Method|Resource|GatewayResponse|Stage MethodSettings)|` +
+	`CloudWatch::Alarm|Lambda::Function |Logs::|IAM::Role Assume)`)
 
 type mutant struct {
 	mutation mutation

@@ -116,6 +116,8 @@ func hasOurName(door *assembly.FrontDoor, r *assembly.Resource) bool {
 			env.URLParameter(),
 			env.HostsParameter(),
 			env.StackKeyIDParameter(),
+			env.HeldAddressesParameter("ipv4"),
+			env.HeldAddressesParameter("ipv6"),
 		}
 		return slices.Contains(published, name)
 	}
