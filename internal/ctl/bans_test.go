@@ -167,6 +167,21 @@ func TestABanCoversThePerson(t *testing.T) {
 	})
 }
 
+func TestResumeEnablesNoKeyThatWasNeverIssued(t *testing.T) {
+	o := withGold(t)
+	o.Break("CreateApiKey", 0, faults.Fault{Status: broken.Status, Code: broken.Code, LoseReply: true})
+	o.refuses("key issue gold --customer acme")
+	fixture.Fails(t, o.Visitors().Ensure(t.Context(), ada))
+	o.Faults.Set(nil)
+	for _, customer := range []string{"acme", ada} {
+		id := o.KeysOf(customer)[0].ID
+		o.must("key suspend --yes " + id)
+		o.run("key resume " + id)
+		o.must("key resume --customer " + customer)
+		o.hasWorking(customer, 0)
+	}
+}
+
 func TestThePortalShowsEachChangeAtOnce(t *testing.T) {
 	o := withAda(t)
 	id := o.account(ada).Free.ID

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"prices-api/config/names"
 	"prices-api/internal/customers"
 	"prices-api/internal/customers/registry"
 	"prices-api/internal/keys"
@@ -119,6 +120,11 @@ func (m *Manager) identify(ctx context.Context, live keys.Key) (*KeyInfo, error)
 	if c, k := holderOf(m.manual, live.ID); k != nil {
 		return m.describe(live, c, k), nil
 	}
+	if c := m.manualCustomer(live.Customer); c != nil && m.isStray(live) {
+		if k := c.Key(live.Name); k != nil && k.ID == "" {
+			return m.describe(live, c, k), nil // its creation's reply was lost
+		}
+	}
 	if m.isAnothers(live) {
 		name := yamlfile.Quote(live.Name)
 		return nil, fmt.Errorf("the key %s (%s) belongs to another environment than %s", live.ID, name, m.env.Name)
@@ -175,13 +181,18 @@ func (m *Manager) search(ctx context.Context, which string) ([]*KeyInfo, error) 
 	return found, nil
 }
 
+// isStray reports whether a key with no record is one that we made and never enabled, so that nobody holds it.
+func (m *Manager) isStray(key keys.Key) bool {
+	ours := key.Env == m.env.Name && (key.Issuer == names.IssuerPortal || key.Issuer == names.IssuerOperator)
+	return ours && !key.Enabled && !key.MarkedSuspended
+}
+
 // unrecordedKeysOf returns the keys that are named as a customer's, but that their record lacks.
 func (m *Manager) unrecordedKeysOf(ctx context.Context, c *customers.Customer, name string) ([]keys.Key, error) {
 	named, err := m.Deployed.Keys.List(ctx, keys.Name(m.env, name, ""))
 	return slices.DeleteFunc(named, func(key keys.Key) bool {
 		holder, _ := holderOf(append([]*customers.Customer{c}, m.manual...), key.ID)
-		isStray := !key.Enabled && !key.MarkedSuspended
-		return key.Customer != name || key.Env != m.env.Name || holder != nil || isStray
+		return key.Customer != name || key.Env != m.env.Name || holder != nil || m.isStray(key)
 	}), err
 }
 

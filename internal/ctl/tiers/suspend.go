@@ -107,6 +107,9 @@ func (m *Manager) changeUnrecorded(verb string, key *KeyInfo, apply func(context
 func (m *Manager) Suspend(key *KeyInfo) (*Change, error) {
 	if key.record == nil {
 		return m.changeUnrecorded("Suspend", key, func(ctx context.Context) error {
+			if m.isStray(key.live) { // the tag would let it be resumed
+				return m.Deployed.Keys.SetEnabled(ctx, key.ID, false)
+			}
 			return m.setUnrecorded(ctx, key.ID, true)
 		}), nil
 	}
@@ -138,6 +141,10 @@ func (m *Manager) Suspend(key *KeyInfo) (*Change, error) {
 
 // Resume lets one key work again.
 func (m *Manager) Resume(key *KeyInfo) (*Change, error) {
+	if key.record == nil && m.isStray(key.live) {
+		const fix = "revoke it; or, if a customer holds it, record it with `pricesctl drift --adopt %[1]s`"
+		return nil, fmt.Errorf("nobody recorded the key %s, and it seems never to have been issued\n  "+fix, key.ID)
+	}
 	if key.record == nil {
 		return m.changeUnrecorded("Resume", key, func(ctx context.Context) error {
 			if err := m.checkNotBanned(ctx, key.Customer); err != nil {

@@ -104,6 +104,9 @@ func (m *Manager) CreateTier(ctx context.Context, name string, wanted limits.Pla
 	if err := registry.CheckTierName(name); err != nil {
 		return nil, err
 	}
+	if _, exists := m.tiers[name]; !exists && (name == "loadtest" || name == "verify") {
+		return nil, fmt.Errorf("`pricesctl %s` tags its temporary keys with that name\n  choose another", name)
+	}
 	notes, err := m.checkLimits(wanted)
 	if err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func (s *Sandbox) UseOf(call faults.Call) Use {
 	case "wafv2":
 		for _, set := range s.Door.IPSets {
 			if set.Name == body.Name {
-				arn = set.Resource.PhysicalID() + ".Arn" // as the assembly resolves it
+				arn = set.Resource.ARN()
 			}
 		}
 	case "cloudformation":
