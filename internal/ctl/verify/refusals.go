@@ -1,0 +1,79 @@
+package verify
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"prices-api/config/limits"
+	"prices-api/config/routing"
+	"prices-api/internal/ctl/smoke"
+)
+
+// provokeRefusals asks for those that no other check meets. A server error cannot be had on demand.
+func (r *Run) provokeRefusals(ctx context.Context, h *host) {
+	r.refusalOf(ctx, h, smoke.Request{Target: noRoute, Token: r.token()})
+	asText := http.Header{"Content-Type": {"text/plain"}}
+	r.refusalOf(ctx, h, smoke.Request{Target: routing.HealthPath, Token: r.token(), Header: asText})
+	if r.hasKeyed {
+		r.refusalOf(ctx, h, r.withKey(""))
+	}
+	if target, found := r.smoke.Target(routing.Internal); found {
+		r.refusalOf(ctx, h, smoke.Request{Target: target.Path, Token: smoke.ForgedToken})
+	}
+}
+
+// refusals looks at those that the whole run has met.
+func (r *Run) refusals(_ context.Context, h *host) outcome {
+	var seen, unseen []string
+	for _, want := range r.config.Refusals() {
+		got, wasSeen := h.refusals[want.Code]
+		switch {
+		case wasSeen && differs(got, want) != "":
+			return failed("%s lacks %s", want.Code, differs(got, want))
+		case wasSeen:
+			seen = append(seen, want.Code)
+		case r.mustHaveSeen(want.Code):
+			return failed("no call got %s", want.Code)
+		default:
+			unseen = append(unseen, want.Code)
+		}
+	}
+	return held("saw %s; could not provoke %s", strings.Join(seen, ", "), strings.Join(unseen, ", "))
+}
+
+func (r *Run) mustHaveSeen(code string) bool {
+	switch code {
+	case limits.CodeInvalidKey, limits.CodeQuotaExceeded:
+		return r.hasKeyed
+	case limits.CodeUnauthorized:
+		_, hasInternal := r.smoke.Target(routing.Internal)
+		return hasInternal
+	case limits.CodeNotFound:
+		return !r.hasCatchAll()
+	}
+	return false
+}
+
+func (r *Run) hasCatchAll() bool {
+	probe := routing.Route{Verb: http.MethodGet, Path: noRoute}
+	for _, route := range r.config.Routes {
+		if route.Covers(probe) {
+			return true
+		}
+	}
+	return false
+}
+
+// differs names what a refusal should have and does not, or returns "".
+func differs(got smoke.Reply, want limits.Refusal) string {
+	if want.Status != 0 && got.Status != want.Status {
+		return "its status"
+	}
+	for _, header := range want.Headers() {
+		if got.Header.Get(header.Name) != header.Value {
+			return "the header " + header.Name + ": " + header.Value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,157 @@
+// Package verify proves each of the front door's promises against a deployment, with real traffic, and measures
+// what AWS does where its documentation is silent.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"prices-api/config"
+	"prices-api/config/routing"
+	"prices-api/internal/clock"
+	"prices-api/internal/ctl/deployed"
+	"prices-api/internal/ctl/smoke"
+	"prices-api/internal/holds"
+)
+
+// Options adjusts a run.
+type Options struct {
+	Smoke smoke.Options // its Wait also bounds each wait for AWS here
+	// Address is this machine's, as AWS sees it. It is needed to try an address hold.
+	Address netip.Addr
+}
+
+// A Run is one verification, planned but not begun.
+type Run struct {
+	deployed *deployed.Deployment
+	config   *config.Env
+	clock    clock.Clock
+	options  Options
+	smoke    *smoke.Tester
+	holds    *holds.Service
+	hosts    []*host
+
+	// keyed is the route that keys are tried on. Without one, no promise about keys applies.
+	keyed    smoke.Target
+	hasKeyed bool
+
+	budget  int64 // the most calls that it may send
+	calls   atomic.Int64
+	secrets []string // kept out of the report
+	keys    temporaryKeys
+	blocked outcome // of the flood that should have got this address blocked
+	report  *Report
+	show    func(Result)
+}
+
+// A host is one URL of the API, with what has been seen there.
+type host struct {
+	name   string // for the report, which holds no URL
+	caller smoke.Caller
+	keys   hostKeys
+
+	mu       sync.Mutex
+	refusals map[string]smoke.Reply // the first of each code
+}
+
+// New reads what a run needs, and sends nothing.
+func New(ctx context.Context, d *deployed.Deployment, options Options) (_ *Run, err error) {
+	r := &Run{deployed: d, config: d.Config, clock: d.Clock, options: options}
+	r.holds = holds.New(d.AWS, d.Config.Names, d.Keys)
+	if err := r.refuseDuringAnIncident(ctx); err != nil {
+		return nil, err
+	}
+	if r.smoke, err = smoke.New(ctx, d, options.Smoke); err != nil {
+		return nil, err
+	}
+	r.secrets = append(r.secrets, r.smoke.Tokens...)
+	r.keyed, r.hasKeyed = r.smoke.Target(routing.Keyed)
+	if path := options.Smoke.Path; path != "" {
+		r.keyed, r.hasKeyed = smoke.Target{Path: path}, true
+	}
+	for i, at := range d.Hosts {
+		name := "the default URL"
+		if i < len(d.Config.Settings.Domains) {
+			name = fmt.Sprint("domain ", i+1)
+		}
+		r.hosts = append(r.hosts, &host{name: name, caller: smoke.NewCaller(d, at), refusals: map[string]smoke.Reply{}})
+	}
+	r.budget = int64(r.maxCalls())
+	return r, nil
+}
+
+// Do shows each result as it comes. It cleans up even if ctx is cancelled, and first removes what a killed run left.
+// With an error, the report has whatever was settled until then.
+func (r *Run) Do(ctx context.Context, show func(Result)) (_ *Report, err error) {
+	r.show = show
+	r.report = &Report{Started: r.clock.Now().UTC(), Region: r.deployed.AWS.Region, Results: []Result{}}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+		defer cancel()
+		if failure := r.cleanUp(ctx); failure != nil {
+			err = errors.Join(
+				err,
+				fmt.Errorf("temporary keys, plans or holds are left, and the next run removes them: %w", failure),
+			)
+		}
+		r.report.finish(r.clock.Now(), int(r.calls.Load()), err)
+	}()
+	if err := r.cleanUp(ctx); err != nil {
+		return r.report, err
+	}
+	if err := r.makeKeys(ctx); err != nil {
+		return r.report, err
+	}
+	r.runSmoke(ctx)
+	for _, h := range r.hosts {
+		r.provokeRefusals(ctx, h)
+	}
+	for _, c := range r.checks() {
+		outcome := c.run(ctx, c.host)
+		if ctx.Err() != nil {
+			return r.report, errors.New("stopped before the end")
+		}
+		r.record(Result{Claim: c.claim, Kind: c.kind, Status: outcome.status, Detail: outcome.detail}, c.host)
+	}
+	return r.report, nil
+}
+
+const cleanUpTime = 2 * time.Minute
+
+func (r *Run) runSmoke(ctx context.Context) {
+	// An earlier run ends with this address over its limit.
+	first := r.hosts[0]
+	r.await(ctx, func() bool {
+		return !r.isLimited(ctx, first, anonymous) && (!r.hasKeyed || !r.isLimited(ctx, first, r.marked()))
+	})
+	r.smoke.Check(ctx, func(got smoke.Result) {
+		result := Result{Claim: got.Claim, Kind: Promise, Status: Held}
+		switch {
+		case got.Skipped:
+			return // it does not apply here, or the checks below cover it
+		case got.Err != nil:
+			result.Status, result.Detail = Failed, got.Err.Error()
+		}
+		var at *host
+		for i, h := range r.deployed.Hosts {
+			if h.URL == got.Host {
+				at = r.hosts[i]
+			}
+		}
+		r.record(result, at)
+	})
+}
+
+func (r *Run) record(result Result, at *host) {
+	if at != nil {
+		result.Host = at.name
+	}
+	result.Detail = r.scrub(result.Detail)
+	r.report.Results = append(r.report.Results, result)
+	r.show(result)
+}
