@@ -1,4 +1,4 @@
-package main
+package main_test
 
 import (
 	"fmt"
@@ -63,7 +63,7 @@ func TestTheProductsNameIsInEveryName(t *testing.T) {
 	fixture.Equal(t, "names", s.Env.Names, names.Env{Product: "acme-data", Name: "production"})
 	fixture.Equal(t, "stack", *s.compute.StackName(), "AcmeData-production-Compute")
 	// Labels are how our tools read any template, and the sample's document has a path called prices.
-	notNames := regexp.MustCompile(`prices:program|pricesctl|(v1/?|~1|"PathPart": ")prices`)
+	notNames := regexp.MustCompile(`prices:(program|operations)|pricesctl|(v1/?|~1|"PathPart": ")prices`)
 	for line := range strings.Lines(notNames.ReplaceAllString(s.text(t, s.compute)+s.text(t, s.gateway), "")) {
 		fixture.Lacks(t, strings.ToLower(line), "prices")
 	}

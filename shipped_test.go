@@ -1,4 +1,4 @@
-package main
+package main_test
 
 import (
 	"os"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 
+	project "prices-api"
 	"prices-api/config"
 	"prices-api/internal/fixture"
 	"prices-api/internal/lambdacode"
@@ -20,7 +21,7 @@ func TestYourEnvironments(t *testing.T) {
 	envs, err := config.Load(config.DefaultDir, "")
 	fixture.Must(t, err)
 	var goldens []string
-	for _, template := range templatesIn(t, synthesizeWith(t, addStacks, envs...)) {
+	for _, template := range templatesIn(t, synthesizeWith(t, project.AddStacksForTests, envs...)) {
 		golden := filepath.Join("testdata", filepath.Base(template))
 		fixture.Generated(t, golden, fixture.Read(t, template)+"\n")
 		goldens = append(goldens, golden)
@@ -47,7 +48,7 @@ func templatesIn(t *testing.T, dir string) []string {
 }
 
 func addStacksWithNag(app awscdk.App, envs []*config.Env, code lambdacode.Bundles) {
-	addStacks(app, envs, code)
+	project.AddStacksForTests(app, envs, code)
 	for _, child := range *app.Node().Children() {
 		if *awscdk.Stack_IsStack(child) {
 			addNag(awscdk.Stack_Of(child))

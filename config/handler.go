@@ -14,7 +14,7 @@ type HandlerSettings struct {
 	// In place of apiHandlerCode: a function that another stack owns, in the same account and region.
 	FunctionARN string `yaml:"apiHandlerFunctionArn" jsonschema:"pattern=^arn:aws[a-z-]*:lambda:[a-z0-9-]+:[0-9]{12}:function:[A-Za-z0-9_-]+(:[A-Za-z0-9_-]+)?$" fix:"set it to the ARN of a Lambda function, or of its alias"`
 	// A managed runtime, such as python3.13 or nodejs24.x. The default runs a Go package or a bootstrap.
-	Runtime string `yaml:"apiHandlerRuntime" jsonschema:"pattern=^(provided[.]al2023|nodejs[1-9][0-9][.]x|python3[.][1-9][0-9]|java[1-9][0-9]|dotnet[1-9][0-9]?|ruby[3-9][.][0-9])$" fix:"set it to a Lambda runtime such as nodejs24.x, python3.13, java21, dotnet10 or ruby3.4, or remove it for Go or a bootstrap"`
+	Runtime string `yaml:"apiHandlerRuntime" jsonschema:"enum=provided.al2023,enum=nodejs22.x,enum=nodejs24.x,enum=nodejs26.x,enum=python3.12,enum=python3.13,enum=python3.14,enum=python3.15,enum=java21,enum=java25,enum=dotnet10,enum=ruby3.3,enum=ruby3.4,enum=ruby4.0"`
 	// What a managed runtime calls, such as main.handler.
 	Entry string `yaml:"apiHandlerEntry" jsonschema:"pattern=^[^\\s]+$" fix:"set it to the file and the function, such as main.handler"`
 	// The processor: arm64 or x86_64.

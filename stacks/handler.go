@@ -1,12 +1,14 @@
 package stacks
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsssm"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
@@ -77,9 +79,19 @@ func handlerVariables(stack awscdk.Stack, env *config.Env) map[string]string {
 	maps.Copy(variables, env.Settings.Handler.Secrets)
 	parameters := env.Settings.Handler.Parameters
 	for _, variable := range slices.Sorted(maps.Keys(parameters)) {
-		variables[variable] = *awsssm.StringParameter_ValueForStringParameter(stack, jsii.String(parameters[variable]), nil)
+		variables[variable] = parameterValue(stack, variable, parameters[variable])
 	}
 	return variables
+}
+
+// parameterValue is looked up at every deploy. A logical id keeps only letters and digits, so the digest
+// tells DB_HOST from DBHOST, and /db-host from /db/host.
+func parameterValue(stack awscdk.Stack, variable, name string) string {
+	id := fmt.Sprintf("Parameter%s%.4X", variable, sha256.Sum256([]byte(variable+" "+name)))
+	return *awscdk.NewCfnParameter(stack, &id, &awscdk.CfnParameterProps{
+		Type:    jsii.String("AWS::SSM::Parameter::Value<String>"),
+		Default: &name,
+	}).ValueAsString()
 }
 
 // addRelay keeps the handler's function and its export in place when another stack's function takes over.
@@ -95,6 +107,12 @@ func addRelay(stack awscdk.Stack, env *config.Env, code lambdacode.Bundles) {
 	})
 	relay.AddToRolePolicy(allow([]string{"lambda:InvokeFunction"}, []string{target}, nil))
 	stack.ExportValue(relay.FunctionArn(), nil)
+
+	// The handler's policy would be updated before its code is. One of another name leaves the outgoing code
+	// its grants until CloudFormation's clean-up.
+	grants := relay.Role().Node().FindChild(jsii.String("DefaultPolicy")).Node().DefaultChild().(awsiam.CfnPolicy)
+	grants.OverrideLogicalId(jsii.String("RelayPolicy"))
+	grants.SetPolicyName(jsii.String("RelayPolicy"))
 }
 
 // handlerFor returns the function that the gateway's stack sends the user's routes to.
