@@ -89,11 +89,8 @@ func inLibrary(code fs.FS, class string) bool {
 	jars, _ := fs.Glob(code, "lib/*.jar") // the pattern is valid
 	for _, jar := range jars {
 		contents, _ := fs.ReadFile(code, jar) // an unreadable one is no zip
-		if archive, err := zip.NewReader(
-			bytes.NewReader(contents),
-			int64(len(contents)),
-		); err == nil &&
-			holds(archive, class) {
+		archive, err := zip.NewReader(bytes.NewReader(contents), int64(len(contents)))
+		if err == nil && holds(archive, class) {
 			return true
 		}
 	}

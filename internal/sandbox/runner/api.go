@@ -39,8 +39,8 @@ func (i *instance) next(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Lambda-Runtime-Aws-Request-Id", taken.id)
 		w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(deadline.UnixMilli(), 10))
 		w.Header().Set("Lambda-Runtime-Invoked-Function-Arn", i.function.ARN)
-		w.Header().
-			Set("Lambda-Runtime-Trace-Id", fmt.Sprintf("Root=1-%08x-%024x;Sampled=0", deadline.Unix(), deadline.UnixNano()))
+		trace := fmt.Sprintf("Root=1-%08x-%024x;Sampled=0", deadline.Unix(), deadline.UnixNano())
+		w.Header().Set("Lambda-Runtime-Trace-Id", trace)
 		_, _ = w.Write(taken.event) // if the process has gone, invoke sees that
 	}
 }

@@ -180,12 +180,8 @@ curl -s "$api/$id/response" -d '{"statusCode": 200, "body": "from a script"}'
 	fixture.Must(t, writer.Close())
 	source := filepath.Join(t.TempDir(), "code.zip")
 	fixture.Write(t, source, archive.String())
-	fixture.Equal(
-		t,
-		"reply",
-		startAt(t, source, language{runtime: names.ProvidedRuntime}, time.Minute).get("/"),
-		"from a script",
-	)
+	r := startAt(t, source, language{runtime: names.ProvidedRuntime}, time.Minute)
+	fixture.Equal(t, "reply", r.get("/"), "from a script")
 }
 
 func TestEventsAndRepliesHaveTheGatewaysShape(t *testing.T) {
@@ -218,4 +214,26 @@ func TestWhatThisMachineCannotRunIsNamed(t *testing.T) {
 			fixture.Contains(t, string(reason), want)
 		})
 	}
+}
+
+func TestNodeSeesWhatIsUploadedAndTheSDK(t *testing.T) {
+	fixture.Tool(t, "node")
+	project := t.TempDir()
+	write(t, project, map[string]string{
+		"package.json":                      `{"type": "module"}`,
+		"node_modules/hoisted/index.js":     `module.exports = "above the code"`,
+		"node_modules/@aws-sdk/s3/index.js": `module.exports = "the SDK"`,
+		"library/package.json":              `{}`,
+		"library/index.js":                  `module.exports = "WORD"`,
+		"dist/node_modules/@acme/.keep":     "",
+		"dist/app.js":                       `exports.handler = async (e) => ({statusCode: 200, body: require(e.path)})`,
+	}, "first")
+	source := filepath.Join(project, "dist")
+	fixture.Must(t, os.Symlink("../../../library", filepath.Join(source, "node_modules/@acme/library")))
+	r := startAt(t, source, language{runtime: "nodejs24.x", entry: "app.handler"}, time.Minute)
+	fixture.Contains(t, r.get("hoisted"), "Cannot find module")
+	fixture.Equal(t, "what Lambda supplies", r.get("@aws-sdk/s3"), "the SDK")
+	fixture.Equal(t, "a linked package", r.get("@acme/library"), "first")
+	fixture.Write(t, filepath.Join(project, "library/index.js"), `module.exports = "edited"`)
+	fixture.Equal(t, "after an edit", r.get("@acme/library"), "edited")
 }

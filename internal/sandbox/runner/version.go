@@ -42,36 +42,41 @@ func (r *Runner) load() *version {
 	if err != nil {
 		return &version{failure: err}
 	}
-	loaded := &version{root: r.function.Source, scratch: folder}
-	switch lambdacode.KindOf(r.function.Source, r.function.Runtime) {
-	case lambdacode.GoPackage:
-		r.watcher.watch(goSources(r.function.Source))
-		loaded.root = folder
-		loaded.failure = buildForThisMachine(r.function.Source, folder)
-	case lambdacode.PrebuiltZip:
-		r.watcher.watch(sources{files: []string{r.function.Source}})
-		loaded.root = folder
-		loaded.failure = unzip(r.function.Source, folder)
-	case lambdacode.PrebuiltFolder:
-		r.watcher.watch(sources{tree: r.function.Source})
-	}
-	if loaded.failure == nil {
+	loaded := &version{scratch: folder}
+	if loaded.root, loaded.failure = r.prepare(folder); loaded.failure == nil {
 		loaded.command, loaded.failure = r.command(loaded.root, folder)
 	}
 	return loaded
 }
 
+// prepare starts to watch the source, and returns the folder that the code runs from.
+func (r *Runner) prepare(scratch string) (root string, err error) {
+	source := r.function.Source
+	root = filepath.Join(scratch, "task")
+	isNode := lambdacode.Language(r.function.Runtime) == "nodejs"
+	if isNode {
+		if err := supplySDK(source, scratch); err != nil {
+			return "", err
+		}
+	}
+	switch lambdacode.KindOf(source, r.function.Runtime) {
+	case lambdacode.GoPackage:
+		r.watcher.watch(goSources(source))
+		return root, buildForThisMachine(source, root)
+	case lambdacode.PrebuiltZip:
+		r.watcher.watch(sources{files: []string{source}})
+		return root, unzip(source, root)
+	}
+	r.watcher.watch(sources{tree: source})
+	if isNode {
+		return root, copyForNode(source, root)
+	}
+	return source, nil
+}
+
 func buildForThisMachine(source, folder string) error {
-	build := exec.Command(
-		"go",
-		"build",
-		"-buildvcs=false",
-		"-tags=lambda.norpc",
-		"-ldflags=-s -w",
-		"-o",
-		filepath.Join(folder, names.Bootstrap),
-		".",
-	)
+	binary := filepath.Join(folder, names.Bootstrap)
+	build := exec.Command("go", "build", "-buildvcs=false", "-tags=lambda.norpc", "-ldflags=-s -w", "-o", binary, ".")
 	build.Dir = source
 	build.Env = append(build.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	if messages, err := build.CombinedOutput(); err != nil {

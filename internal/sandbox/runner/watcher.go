@@ -62,22 +62,7 @@ func (w *watcher) look() uint64 {
 		add(file)
 	}
 	if w.sources.tree != "" {
-		// The separator makes it follow a tree that is itself a link.
-		_ = filepath.WalkDir(
-			w.sources.tree+string(filepath.Separator),
-			func(path string, entry fs.DirEntry, err error) error {
-				switch {
-				case err != nil:
-					return fs.SkipDir // it has just gone
-				case !entry.IsDir():
-					add(path)
-				case entry.Name() == "node_modules" || entry.Name() == ".git":
-					add(path) // an install changes the folder itself
-					return fs.SkipDir
-				}
-				return nil
-			},
-		)
+		walk(w.sources.tree, add)
 	}
 	// Under load, looking at a large tree must not take most of the time.
 	const largeTree = 500
@@ -85,4 +70,49 @@ func (w *watcher) look() uint64 {
 		w.nextLook = time.Now().Add(min(4*time.Since(start), time.Second/2))
 	}
 	return digest.Sum64()
+}
+
+// walk visits each file, through links too, as an upload does.
+func walk(dir string, visit func(path string)) {
+	entries, _ := os.ReadDir(dir) // it may have just gone
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.Name() == ".git":
+		case entry.Name() == nodeModules:
+			visit(path) // an install changes the folder itself
+			walkLinkedPackages(path, visit)
+		case entry.IsDir() || isLinkedFolder(path, entry):
+			walk(path, visit)
+		default:
+			visit(path)
+		}
+	}
+}
+
+// walkLinkedPackages visits the files of a workspace's own packages, which people edit in place.
+func walkLinkedPackages(dir string, visit func(path string)) {
+	entries, _ := os.ReadDir(dir) // it may have just gone
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if strings.HasPrefix(entry.Name(), "@") {
+			walkLinkedPackages(path, visit)
+		} else if isLinkedFolder(path, entry) && !isInstalled(path) {
+			walk(path, visit)
+		}
+	}
+}
+
+func isLinkedFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type() != fs.ModeSymlink {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// isInstalled tells a package manager's link into its store from a link to someone's sources.
+func isInstalled(link string) bool {
+	target, _ := filepath.EvalSymlinks(link) // it has just been followed
+	return strings.Contains(target, nodeModules)
 }

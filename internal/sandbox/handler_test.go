@@ -1,0 +1,55 @@
+package sandbox_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"prices-api/internal/fixture"
+	"prices-api/internal/sandbox"
+	"prices-api/internal/sandbox/sandboxtest"
+)
+
+func TestAUsersHandlerGetsItsVariablesAndAnEditKeepsTheKeys(t *testing.T) {
+	code := t.TempDir()
+	reply := func(body string) {
+		fixture.Write(
+			t,
+			filepath.Join(code, "index.js"),
+			"exports.handler = async () => ({statusCode: 200, body: "+body+"})",
+		)
+	}
+	reply("JSON.stringify(process.env)")
+	t.Setenv("AWS_ACCESS_KEY_ID", "the developer's")
+	s := sandboxtest.Start(t, fixture.Assembly(t,
+		fixture.Set("apiHandlerCode", code),
+		fixture.Set("apiHandlerRuntime", "nodejs24.x"),
+		fixture.Set("apiHandlerEntry", "index.handler"),
+		fixture.Set("apiHandlerSecrets", "{SECRET: acme/db}"),
+		fixture.Set("apiHandlerParameters", "{HOST: /acme/host, PORT: /acme/port}"),
+	), func(o *sandbox.Options) { fixture.Must(t, o.AddHandlerEnv("PORT=5432")) })
+	call := func() string { return s.Call("POST /v1/prices/batch", sandboxtest.Key(s.Access.APIKey)).Body }
+
+	variables := call()
+	fixture.Contains(t, variables, `"SECRET":"acme/db"`, `"HOST":"sandbox"`, `"PORT":"5432"`, s.Access.AWSEndpoint)
+	fixture.Lacks(t, variables, "the developer's")
+	fixture.Contains(t, s.Log.String(), "HANDLER_ENV=HOST=VALUE")
+	reply(`"edited"`)
+	fixture.Equal(t, "reply", call(), "edited")
+}
+
+func TestAnotherStacksHandlerNeedsAURL(t *testing.T) {
+	dir := fixture.Assembly(t, fixture.AnothersHandler)
+	_, err := sandbox.Start(t.Context(), sandbox.Options{Assembly: dir, Env: "production"})
+	fixture.Fails(t, err, "HANDLER_URL")
+	fixture.Lacks(t, err.Error(), "\n")
+
+	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "theirs")
+	}))
+	defer backend.Close()
+	s := sandboxtest.Start(t, dir, func(o *sandbox.Options) { o.HandlerURL = backend.URL })
+	fixture.Equal(t, "reply", s.Call("GET /v1/assets", sandboxtest.Key(s.Access.APIKey)).Body, "theirs")
+}
