@@ -52,20 +52,13 @@ func onKeyedPath(env *config.Env, url names.URL) statement {
 			continue
 		}
 		// The gateway prefers a keyed /v1/assets to a public /v1/{page}, and so must we.
-		if preferred := slices.DeleteFunc(
-			slices.Clone(keyed),
-			func(k routing.Route) bool { return !route.Covers(k) },
-		); len(
-			preferred,
-		) > 0 {
-			excluded = append(
-				excluded,
-				allOf(
-					match(requestVerb, exactly, route.Verb),
-					onPaths(url, wholePaths(route)),
-					not(onPaths(url, wholePaths(preferred...))),
-				),
-			)
+		preferred := slices.DeleteFunc(slices.Clone(keyed), func(k routing.Route) bool { return !route.Covers(k) })
+		if len(preferred) > 0 {
+			excluded = append(excluded, allOf(
+				match(requestVerb, exactly, route.Verb),
+				onPaths(url, wholePaths(route)),
+				not(onPaths(url, wholePaths(preferred...))),
+			))
 		} else {
 			pathsByVerb[route.Verb] = append(pathsByVerb[route.Verb], wholePaths(route)...)
 		}
@@ -103,10 +96,8 @@ func onPaths(url names.URL, patterns []string) statement {
 		for count < len(patterns) && len(expression(patterns[:count+1])) <= longest {
 			count++
 		}
-		statements, patterns = append(
-			statements,
-			matchPattern(requestPath, expression(patterns[:count])),
-		), patterns[count:]
+		statements = append(statements, matchPattern(requestPath, expression(patterns[:count])))
+		patterns = patterns[count:]
 	}
 	return anyOf(statements...)
 }

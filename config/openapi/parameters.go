@@ -46,7 +46,8 @@ func (d *Document) Required(op Operation) (required []string) {
 func (d *Document) ExampleTarget(op Operation, path string) string {
 	query := url.Values{}
 	for _, parameter := range d.parameters(op) {
-		name, place, value := parameter.Get("name").String(), parameter.Get("in").String(), d.exampleValue(parameter)
+		name, place := parameter.Get("name").String(), parameter.Get("in").String()
+		value := d.exampleValue(parameter)
 		switch {
 		case place != "path" && !isTrue(parameter.Get("required")):
 		case value == "" || place == "header" || place == "cookie":

@@ -12,6 +12,8 @@ import (
 // shippedRoutes is how many routes both apps have before any are added.
 const shippedRoutes = 8
 
+const fixtureConfig = "internal/fixture/config"
+
 // An api is the same config for both apps.
 type api struct {
 	workshop workshop
@@ -36,7 +38,7 @@ func (a api) writeConfig() error {
 		"Quota: 100000", fmt.Sprint("Quota: ", quota),
 	)
 	for _, file := range []string{"openapi.yaml", "envs/production.yaml"} {
-		text, err := os.ReadFile(filepath.Join("internal/fixture/config", file))
+		text, err := os.ReadFile(filepath.Join(fixtureConfig, file))
 		if err != nil {
 			return err
 		}

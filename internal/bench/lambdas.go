@@ -2,6 +2,7 @@ package main
 
 import (
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"prices-api/config"
+	"prices-api/config/names"
+	"prices-api/internal/lambda/settings"
 )
 
 //go:embed handler.js
@@ -28,14 +33,15 @@ var portalClients = []string{
 
 func lambdaRaces(work string) (races []race) {
 	const ok = `"statusCode":200`
+	const page = `{"httpMethod": "GET", "path": "/portal", "requestContext": {"domainName": "host", "stage": "production"}}`
 	for _, f := range []struct {
 		program, event, expect string
 		clients                []string
 	}{
 		{"sample", `{"httpMethod": "GET", "resource": "/v1/assets"}`, ok, nil},
-		{"apidocs", `{"httpMethod": "GET"}`, ok, nil},
+		{"apidocs", page, ok, nil},
 		{"authorizer", `{"authorizationToken": "token", "methodArn": "api/stage/GET/"}`, "Allow", portalClients[:1]},
-		{"portal", `{"httpMethod": "GET", "path": "/portal", "requestContext": {"domainName": "host", "stage": "production"}}`, ok, portalClients},
+		{"portal", page, ok, portalClients},
 	} {
 		races = append(races, race{
 			"Cold start of " + f.program,
@@ -46,15 +52,28 @@ func lambdaRaces(work string) (races []race) {
 	return races
 }
 
+// writePackage puts in a folder what the functions read at their start, for the sample's config.
+func writePackage(folder string) error {
+	envs, err := config.Load(fixtureConfig, "production")
+	if err != nil {
+		return err
+	}
+	document, err := envs[0].PublishedDocument()
+	if err != nil {
+		return err
+	}
+	site, err := json.Marshal(envs[0].Site(document))
+	return errors.Join(
+		err,
+		os.WriteFile(filepath.Join(folder, settings.SiteFile), site, 0o644),
+		os.WriteFile(filepath.Join(folder, names.PublishedFile), document, 0o644),
+		os.WriteFile(filepath.Join(folder, "handler.js"), []byte(nodeHandler), 0o644),
+	)
+}
+
 // coldStart times a function from the start of its process to its first reply.
 func coldStart(work, event, expect string, args ...string) contender {
 	return func(bool) (sample, error) {
-		if err := errors.Join(
-			os.WriteFile(filepath.Join(work, "handler.js"), []byte(nodeHandler), 0o644),
-			os.WriteFile(filepath.Join(work, "openapi.json"), []byte(strings.Repeat(" ", 10_000)+"{}"), 0o644),
-		); err != nil {
-			return sample{}, err
-		}
 		replies := make(chan string, 1)
 		server := httptest.NewServer(runtimeAPI(event, replies))
 		defer server.Close()
@@ -72,7 +91,8 @@ func coldStart(work, event, expect string, args ...string) contender {
 			"AWS_CONFIG_FILE=/dev/null",
 			"AWS_SHARED_CREDENTIALS_FILE=/dev/null",
 			"INTERNAL_TOKEN_SECRETS=secret",
-			`PORTAL_SETTINGS={"env": "production"}`,
+			names.PortalSettingsVariable + `={"env": "production"}`,
+			settings.APIDocsVariable + `={"Product": "prices", "Name": "production"}`,
 		}
 		start := time.Now()
 		if err := cmd.Start(); err != nil {

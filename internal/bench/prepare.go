@@ -28,6 +28,9 @@ func prepare() (w workshop, err error) {
 	if err := os.MkdirAll(w.peer, 0o755); err != nil {
 		return w, err
 	}
+	if err := writePackage(w.root); err != nil {
+		return w, err
+	}
 	const steps = `set -e
 		CGO_ENABLED=0 go build -trimpath -tags=lambda.norpc -ldflags='-s -w' -o "$ROOT" ./cmd/...
 		npm install --silent --ignore-scripts --prefix "$ROOT" $CLIENTS

@@ -45,11 +45,12 @@ func StandIn(args []string, synth func() error) error {
 	if !plain {
 		return r.synthWithCLI()
 	}
-	if err := errors.Join(
+	err := errors.Join(
 		os.Setenv("CDK_OUTDIR", r.out),
 		os.Setenv("CDK_CONTEXT_JSON", context),
 		os.Setenv("CDK_DEFAULT_REGION", os.Getenv("AWS_REGION")),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	if err := synth(); err != nil {
@@ -61,7 +62,7 @@ func StandIn(args []string, synth func() error) error {
 	case hasMessages:
 		return runCLI("synth", "--quiet", "--app", r.out)
 	}
-	_, err := fmt.Fprintln(os.Stderr, "Synthesized to", r.out)
+	_, err = fmt.Fprintln(os.Stderr, "Synthesized to", r.out)
 	return err
 }
 

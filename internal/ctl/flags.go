@@ -33,12 +33,8 @@ func (d duration) String() string {
 }
 
 func (d duration) Set(text string) (err error) {
-	if days, err := strconv.ParseUint(
-		strings.TrimSuffix(text, "d"),
-		10,
-		16,
-	); err == nil &&
-		strings.HasSuffix(text, "d") {
+	number, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); err == nil && inDays {
 		*d.value = time.Duration(days) * 24 * time.Hour
 		return nil
 	}

@@ -89,13 +89,8 @@ func BenchmarkThroughputBesideABareProxy(b *testing.B) {
 
 	var ours, peer []float64
 	for b.Loop() {
-		ours, peer = append(
-			ours,
-			drive(b, s.Access.URL, keys, 0, 20_000),
-		), append(
-			peer,
-			drive(b, bare.URL, keys, 0, 20_000),
-		)
+		ours = append(ours, drive(b, s.Access.URL, keys, 0, 20_000))
+		peer = append(peer, drive(b, bare.URL, keys, 0, 20_000))
 	}
 	slices.Sort(ours)
 	slices.Sort(peer)

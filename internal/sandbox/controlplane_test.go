@@ -145,11 +145,9 @@ func TestTheRealAWSCLI(t *testing.T) {
 		return strings.TrimSpace(string(output))
 	}
 	const value = "a-value-of-twenty-characters"
-	id, plan, today := run(
-		"create-api-key --name by-hand --enabled --query id --value "+value,
-	), " --usage-plan-id "+s.FreePlanID(), s.Clock.Now().
-		UTC().
-		Format(time.DateOnly)
+	id := run("create-api-key --name by-hand --enabled --query id --value " + value)
+	plan := " --usage-plan-id " + s.FreePlanID()
+	today := s.Clock.Now().UTC().Format(time.DateOnly)
 	run("create-usage-plan-key --key-type API_KEY --key-id " + id + plan)
 	fixture.Equal(t, "the key works", s.Repeat(2, assets, key(value)), "2×200")
 	fixture.Equal(

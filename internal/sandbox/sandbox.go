@@ -83,7 +83,9 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		}
 		s.listeners, origins = append(s.listeners, listener), append(origins, "http://"+listener.Addr().String())
 	}
-	s.Access.URL, s.Access.AWSEndpoint, s.signInURL = origins[0]+s.Door.URL().Base, origins[1], origins[2]
+	s.Access.URL = origins[0] + s.Door.URL().Base
+	s.Access.AWSEndpoint = origins[1]
+	s.signInURL = origins[2]
 
 	if err := s.Cloud.Deploy(ctx, s.Door, origins[0], s.signInSecrets(options)); err != nil {
 		return err

@@ -104,15 +104,11 @@ func (t *Test) attack(ctx context.Context, key, token string) (*Report, error) {
 	})
 	all.Close()
 	succeeded.Close()
-	ms, l := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }, succeeded.Latencies
-	report.Requests, report.Rate, report.Latency = int(
-		all.Requests,
-	), all.Rate, Latency{
-		ms(l.P50),
-		ms(l.P95),
-		ms(l.P99),
-		ms(l.Max),
-	}
+	ms := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+	took := succeeded.Latencies
+	report.Requests = int(all.Requests)
+	report.Rate = all.Rate
+	report.Latency = Latency{P50: ms(took.P50), P95: ms(took.P95), P99: ms(took.P99), Max: ms(took.Max)}
 	report.Interrupted = ctx.Err() != nil
 	return report, nil
 }

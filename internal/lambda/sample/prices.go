@@ -73,14 +73,8 @@ func (r *request) asset(symbol string) asset {
 }
 
 func (r *request) listAssets() reply {
-	kind, search := r.choice(
-		"type",
-		"",
-		"crypto",
-		"stablecoin",
-	), strings.ToLower(
-		r.event.QueryStringParameters["search"],
-	)
+	kind := r.choice("type", "", "crypto", "stablecoin")
+	search := strings.ToLower(r.event.QueryStringParameters["search"])
 	quotes := []quote{}
 	for _, a := range snapshot() {
 		if (kind == "" || a.Type == kind) && strings.Contains(strings.ToLower(a.Symbol+" "+a.Name), search) {
@@ -151,13 +145,10 @@ func (r *request) candles(a asset) reply {
 	for group := range slices.Chunk(daily, days[r.choice("granularity", "1d", "1w")]) {
 		whole := group[0]
 		for _, c := range group[1:] {
-			whole.High, whole.Low, whole.Close, whole.Volume = max(
-				whole.High,
-				c.High,
-			), min(
-				whole.Low,
-				c.Low,
-			), c.Close, whole.Volume+c.Volume
+			whole.High = max(whole.High, c.High)
+			whole.Low = min(whole.Low, c.Low)
+			whole.Close = c.Close
+			whole.Volume += c.Volume
 		}
 		candles = append(candles, whole)
 	}

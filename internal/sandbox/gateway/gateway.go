@@ -123,10 +123,8 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, raw *http.Request) {
 func (g *Gateway) decide(r *request) (answer *reply, outcome string) {
 	url, answers := g.door.URLAt(r.http.Host)
 	if !answers {
-		return messageReply(
-			http.StatusForbidden,
-			"Forbidden",
-		), "refused: the default URL is off, and Host names no domain"
+		const why = "refused: the default URL is off, and Host names no domain"
+		return messageReply(http.StatusForbidden, "Forbidden"), why
 	}
 	path, inside := url.Route(r.http.URL.EscapedPath())
 	if !inside {

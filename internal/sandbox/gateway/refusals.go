@@ -56,10 +56,8 @@ func (g *Gateway) loadRefusals() (err error) {
 	g.refusals = map[string]*reply{}
 	for kind, fallback := range awsRefusals {
 		g.refusals[kind] = fallback
-		if response := cmp.Or(
-			declared[kind],
-			declared[fmt.Sprintf("DEFAULT_%dXX", fallback.status/100)],
-		); response != nil {
+		class := fmt.Sprintf("DEFAULT_%dXX", fallback.status/100)
+		if response := cmp.Or(declared[kind], declared[class]); response != nil {
 			if g.refusals[kind], err = fixedReply(response.Response, *fallback); err != nil {
 				return fmt.Errorf("%s: %w", response.Resource.Address(), err)
 			}
@@ -71,10 +69,8 @@ func (g *Gateway) loadRefusals() (err error) {
 // fixedReply builds a mock's or a gateway response's reply. Only constants are modelled.
 func fixedReply(from assembly.Response, answer reply) (_ *reply, err error) {
 	if from.StatusCode != "" || answer.status == 0 {
-		if answer.status, err = strconv.Atoi(
-			from.StatusCode,
-		); err != nil || answer.status < 200 ||
-			answer.status > 599 {
+		answer.status, err = strconv.Atoi(from.StatusCode)
+		if err != nil || answer.status < 200 || answer.status > 599 {
 			return nil, fmt.Errorf("the status %q", from.StatusCode)
 		}
 	}
