@@ -8,85 +8,86 @@ import (
 	"strings"
 	"testing"
 
+	"prices-api/config"
 	"prices-api/config/names"
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
+	"prices-api/internal/lambdacode"
 )
 
-// These tests run the whole app, as the CDK CLI does, since that is the only way that code gets built.
+// build packs the code of each function, without the CDK.
+func build(t *testing.T, envs ...*config.Env) (lambdacode.Bundles, error) {
+	t.Chdir(fixture.Root())
+	running := lambdacode.Start(envs)
+	t.Cleanup(running.Close)
+	return running.Wait()
+}
 
-// synth returns the assembly, and the bootstrap of its handler.
-func synth(t *testing.T, edits ...fixture.Edit) (dir, bootstrap string) {
-	t.Helper()
-	dir = filepath.Join(t.TempDir(), "cdk out")
-	if output, err := fixture.App(t, fixture.Config(t, edits...), dir).CombinedOutput(); err != nil {
+func bootstrapOf(t *testing.T, env *config.Env) string {
+	code, err := build(t, env)
+	fixture.Must(t, err)
+	return filepath.Join(code[env.HandlerFunction()].Path, names.Bootstrap)
+}
+
+func TestSameInputsGiveTheSameAssembly(t *testing.T) {
+	first, second := fixture.Assembly(t), filepath.Join(t.TempDir(), "cdk out")
+	if output, err := fixture.App(t, fixture.Config(t), second).CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	asset := fixture.FrontDoor(t, dir).Functions["prices-production-api-handler"].Resource.Metadata["aws:asset:path"]
-	return dir, filepath.Join(dir, asset.(string), names.Bootstrap)
-}
-
-func codeKeys(t *testing.T, dir string) map[string]string {
-	keys := map[string]string{}
-	for name, function := range fixture.FrontDoor(t, dir).Functions {
-		keys[name] = function.Code.S3Key
-	}
-	return keys
-}
-
-func TestSameInputsGiveTheSameAssemblyAndOtherLimitsANewDocument(t *testing.T) {
-	first, _ := synth(t)
-	second, _ := synth(t)
 	for _, file := range []string{"Compute.template.json", "Compute.assets.json", "ApiGateway.template.json"} {
-		fixture.Equal(
-			t,
-			file,
-			fixture.Read(t, filepath.Join(second, "Prices-production-"+file)),
-			fixture.Read(t, filepath.Join(first, "Prices-production-"+file)),
-		)
+		name := "Prices-production-" + file
+		fixture.Equal(t, name, fixture.Read(t, filepath.Join(second, name)), fixture.Read(t, filepath.Join(first, name)))
 	}
-	edited, _ := synth(t, fixture.Set("selfServicePlanMonthlyQuota", "7"))
-	for name, key := range codeKeys(t, edited) {
-		fixture.Equal(t, name+" changes", key != codeKeys(t, first)[name], name == "prices-production-apidocs")
+}
+
+func TestOtherLimitsChangeOnlyTheDocumentsFunction(t *testing.T) {
+	before, err := build(t, fixture.Env(t))
+	fixture.Must(t, err)
+	after, err := build(t, fixture.Env(t, fixture.Set("selfServicePlanMonthlyQuota", "7")))
+	fixture.Must(t, err)
+	for name, bundle := range after {
+		fixture.Equal(t, name+" changes", bundle.Hash != before[name].Hash, name == "prices-production-apidocs")
+	}
+}
+
+func TestEnvironmentsShareCodeButNotPages(t *testing.T) {
+	envs, err := config.Load(fixture.Config(t, fixture.Set("portalSupportUrl", "https://example.com/help")), "")
+	fixture.Must(t, err)
+	code, err := build(t, envs...)
+	fixture.Must(t, err)
+	fixture.Equal(t, "upkeep", code["prices-staging-upkeep"], code["prices-production-upkeep"])
+	for _, program := range []string{"portal", "apidocs"} {
+		site := func(env string) string {
+			return fixture.Read(t, filepath.Join(code["prices-"+env+"-"+program].Path, settings.SiteFile))
+		}
+		fixture.Contains(t, site("production"), "example.com/help")
+		fixture.Lacks(t, site("staging"), "example.com/help")
 	}
 }
 
 func TestAGoPackageIsRebuiltWhenItChanges(t *testing.T) {
 	module := filepath.Join(t.TempDir(), "my backend")
 	fixture.Write(t, filepath.Join(module, "go.mod"), "module backend\n")
+	inModule := fixture.Set("apiHandlerCode", module)
 	for architecture, machine := range map[string]elf.Machine{"arm64": elf.EM_AARCH64, "x86_64": elf.EM_X86_64} {
 		word := "version for " + architecture
 		fixture.Write(t, filepath.Join(module, "main.go"), `package main; func main() { println("`+word+`") }`)
-		dir, bootstrap := synth(
-			t,
-			fixture.Set("apiHandlerCode", module),
-			fixture.Set("apiHandlerArchitecture", architecture),
-		)
-		binary, err := elf.NewFile(strings.NewReader(fixture.Read(t, bootstrap)))
+		env := fixture.Env(t, inModule, fixture.Set("apiHandlerArchitecture", architecture))
+		contents := fixture.Read(t, bootstrapOf(t, env))
+		binary, err := elf.NewFile(strings.NewReader(contents))
 		fixture.Must(t, err)
-		fixture.Equal(
-			t,
-			"built for the architecture, from this source, and not labelled as the sample",
-			[]any{
-				binary.Machine,
-				strings.Contains(fixture.Read(t, bootstrap), word),
-				fixture.Find(t, fixture.FrontDoor(t, dir), "ApiHandlerFunction").Program(),
-			},
-			[]any{machine, true, names.Custom},
-		)
+		fixture.Equal(t, "architecture", binary.Machine, machine)
+		fixture.Equal(t, "built from this source", strings.Contains(contents, word), true)
+		fixture.Equal(t, "label", env.HandlerProgram(), names.Custom)
 	}
 	fixture.Write(t, filepath.Join(module, "main.go"), "package main; func main() { broken }")
-	fixture.Contains(
-		t,
-		failure(t, fixture.App(t, fixture.Config(t, fixture.Set("apiHandlerCode", module)), t.TempDir())),
-		"undefined: broken",
-	)
+	fixture.Contains(t, failure(t, fixture.App(t, fixture.Config(t, inModule), t.TempDir())), "undefined: broken")
 }
 
 func TestAPrebuiltBootstrapGetsItsExecutableBitBack(t *testing.T) {
 	folder := t.TempDir()
 	fixture.Write(t, filepath.Join(folder, names.Bootstrap), "#!/bin/sh\n")
-	_, bootstrap := synth(t, fixture.Set("apiHandlerCode", folder))
-	info, err := os.Stat(bootstrap)
+	info, err := os.Stat(bootstrapOf(t, fixture.Env(t, fixture.Set("apiHandlerCode", folder))))
 	fixture.Must(t, err)
 	fixture.Equal(t, "mode", info.Mode().Perm(), 0o755)
 }

@@ -111,8 +111,8 @@ type recipe struct {
 func recipeOf(env *config.Env, program names.Program) recipe {
 	handler := env.Settings.Handler
 	switch {
-	case program == names.APIDocs:
-		return recipe{program: program, env: env.Name} // it holds the environment's document
+	case servesPages(program):
+		return recipe{program: program, env: env.Name}
 	case program.IsHandler():
 		return recipe{
 			program:      program,

@@ -18,10 +18,10 @@ import (
 func (b *Build) bundle(env *config.Env, program names.Program, binaries string) (Bundle, error) {
 	folder := filepath.Join(b.scratch, env.Names.Function(program))
 	binary := filepath.Join(binaries, string(program))
-	switch program {
-	case names.Custom, names.Sample:
+	switch {
+	case program == names.Custom || program == names.Sample:
 		return b.bundleHandler(env, folder, binaries)
-	case names.APIDocs, names.Portal:
+	case servesPages(program):
 		files, err := pageFiles(env, program)
 		if err != nil {
 			return Bundle{}, err
@@ -29,6 +29,11 @@ func (b *Build) bundle(env *config.Env, program names.Program, binaries string) 
 		return pack(folder, binary, files...)
 	}
 	return pack(folder, binary)
+}
+
+// servesPages reports whether a program is packed with what its environment publishes.
+func servesPages(program names.Program) bool {
+	return program == names.APIDocs || program == names.Portal
 }
 
 // A file is packed beside a binary.
