@@ -21,7 +21,7 @@ synth: $(CDK) ## Write cdk.out, for ENV or for every environment
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test
-	@$(OFFLINE) go test -count=1 ./...
+	@synths=$$(mktemp -d); trap 'rm -rf "$$synths"' EXIT; SHARED_SYNTHS=$$synths $(OFFLINE) go test -count=1 ./...
 
 sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
