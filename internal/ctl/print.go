@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -18,6 +19,19 @@ import (
 // say tells the operator something that is not a result.
 func (a *app) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(a.terminal.Err, format+"\n", args...)
+}
+
+// possibleValue is an argument, or a flag's, that could be a key's value. No name that we accept has a capital.
+var possibleValue = regexp.MustCompile(`^(?:--[a-z-]+=)?\s*([A-Za-z0-9]{20,})\s*$`)
+
+// withoutValues keeps a key's value that was pasted into the wrong place out of an error, and so out of logs.
+func withoutValues(message string, args []string) string {
+	for _, arg := range args {
+		if match := possibleValue.FindStringSubmatch(arg); match != nil && match[1] != strings.ToLower(match[1]) {
+			message = strings.ReplaceAll(message, match[1], "(hidden: it may be a key)")
+		}
+	}
+	return message
 }
 
 func (a *app) print(text string) error {
@@ -49,13 +63,14 @@ func (a *app) printTable(rows [][]string) error {
 	return out.Flush()
 }
 
+// formula also finds one that begins a cell only for a spreadsheet that splits on semicolons or tabs, as many do.
+var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s\p{Z}"]*[-=+@－＝＋＠])`)
+
 // printCSV puts an apostrophe before anything that a spreadsheet would run as a formula.
 func (a *app) printCSV(rows [][]string) error {
 	for _, row := range rows {
 		for i, cell := range row {
-			if start := strings.TrimSpace(cell); start != "" && strings.ContainsAny(start[:1], "=+-@") {
-				row[i] = "'" + cell
-			}
+			row[i] = formula.ReplaceAllString(cell, "$1'$2")
 		}
 	}
 	return csv.NewWriter(a.terminal.Out).WriteAll(rows)

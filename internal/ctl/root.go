@@ -55,7 +55,7 @@ func Run(ctx context.Context, terminal Terminal, args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
 	}
-	a.say("%v", err)
+	a.say("%s", withoutValues(err.Error(), args))
 	if _, marked := command.Annotations["errorsExit2"]; marked {
 		return 2
 	}
