@@ -237,3 +237,40 @@ func TestNoFileStandsInTheWayOfASuspension(t *testing.T) {
 }
 
 const conflict = "<<<<<<< HEAD\n  - {id: a}\n=======\n  - {id: b}\n>>>>>>> theirs\n"
+
+func TestTheEndOfABanLeavesASuspectKeyOff(t *testing.T) {
+	for name, steps := range map[string][]string{
+		"suspended before the ban": {"%s", "--customer acme%.0s"},
+		"suspended during it":      {"--customer acme%.0s", "%s", "--customer acme%.0s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := withAcme(t)
+			suspect := o.KeyOf("acme")
+			o.must("key issue gold --customer acme --another")
+			for _, step := range steps {
+				o.must("key suspend --yes " + fmt.Sprintf(step, suspect.ID))
+			}
+			for range 2 { // as after a failure
+				fixture.Contains(t, o.run("key resume --customer acme").stderr, suspect.ID+" stays off")
+				served := []int{o.Spend(suspect.Value, 1), o.Spend(o.KeyOf("acme").Value, 1)}
+				fixture.Equal(t, "served, suspect and other", served, []int{0, 1})
+			}
+			o.must("key revoke --yes " + o.KeyOf("acme").ID)
+			o.refuses("key issue gold --customer acme", "key resume "+suspect.ID)
+			o.must("key resume " + suspect.ID)
+			fixture.Equal(t, "served once it is resumed by its id", o.Spend(suspect.Value, 1), 1)
+		})
+	}
+}
+
+func TestASuspensionStopsTheKeyThoughTheTableRefusesIt(t *testing.T) {
+	o := withAcme(t)
+	for _, target := range []string{"--customer acme", o.KeyOf("acme").ID} {
+		o.Break("PutItem", 0, broken)
+		o.refuses("key suspend --yes "+target, "run the same command again")
+		o.hasWorking("acme", 0)
+		o.Faults.Set(nil)
+		o.must("key resume " + target)
+		o.hasWorking("acme", 1)
+	}
+}

@@ -24,6 +24,7 @@ var (
 	stacksOnly = needs{wholeConfig: true}
 	everything = needs{wholeConfig: true, records: true}
 	records    = needs{records: true}
+	listing    = needs{records: true, registry: tiers.Options{Listing: true}}
 	urgently   = needs{records: true, registry: tiers.Options{Urgent: true}}
 )
 
@@ -51,9 +52,14 @@ func (a *app) connect(ctx context.Context, needs needs) (*tiers.Manager, error) 
 	if err != nil {
 		return nil, err
 	}
-	deployment, err := deployed.Find(ctx, env, clock.Clock{Now: a.terminal.Now, Skip: a.terminal.Skip})
+	awsTime := &awsClock{local: a.terminal.Now}
+	deployment, err := deployed.Find(ctx, env, clock.Clock{Now: awsTime.now, Skip: a.terminal.Skip})
 	if err != nil {
 		return nil, err
+	}
+	isSimulated := a.terminal.Skip != nil
+	if needs.records && !needs.registry.AccountOnly && !isSimulated {
+		deployment.AWS.APIOptions = append(deployment.AWS.APIOptions, awsTime.follow)
 	}
 	if needs.wholeConfig && deployment.NotDeployed != nil {
 		return nil, deployment.NotDeployed

@@ -162,7 +162,7 @@ func (m *model) steps() (steps []step) {
 // check demands no orphan, no duplicate, no fresh quota, and a working key for everyone who should have one.
 func (m *model) check() {
 	t := m.t
-	m.Later(customers.SettleTime) // so that what was retired is deleted
+	m.Later(customers.SettleTime) // so that what was retired is deleted; a history stays within its month
 	want, rotations := 0, 0
 	for name, c := range m.customers {
 		want++

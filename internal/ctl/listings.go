@@ -26,6 +26,8 @@ func state(key *tiers.KeyInfo) string {
 		return string(key.State) + ", but still enabled"
 	case key.State != keys.Working:
 		return string(key.State)
+	case key.OffPlan:
+		return "enabled, but on no plan, so it is refused; `pricesctl drift --deep` gives the fix"
 	case key.Replaces != "":
 		return "replacing " + key.Replaces
 	case key.Expires != "":

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -188,13 +189,26 @@ func (w *world) use() {
 	}
 }
 
+// wait stays within the month, and leaves time for the end.
+func (w *world) wait() {
+	o, longest := w.operators[0], customers.SettleTime
+	if o.Clock.Now().UTC().Day() > 24 {
+		longest = time.Hour
+	}
+	o.Clock.Advance(pick(w, 0, 0, time.Minute, lag, longest))
+}
+
 // end finishes what was left half done, lets usage settle, and checks everyone's quota.
 func (w *world) end() {
 	o := w.operators[0]
 	o.Later(names.UpkeepInterval)
 	w.use()
-	w.resume("acme")
-	w.resume(ada)
+	for _, who := range []string{"acme", ada} {
+		w.resume(who)
+		if live := w.record(who).LiveKeys(); slices.ContainsFunc(live, func(k *customers.Key) bool { return k.Distrusted }) {
+			w.run("key resume " + live[len(live)-1].String())
+		}
+	}
 	fixture.Equal(w.t, "the move succeeds", w.run("key move acme "+w.record("acme").LiveKeys()[0].Tier), true)
 	fixture.Must(w.t, o.replace(ada, ""))
 	o.Later(customers.SettleTime)
@@ -243,7 +257,7 @@ func TestAnyHistoryKeepsBansKeysAndQuota(t *testing.T) {
 			for range 25 {
 				w.step()
 				w.use()
-				o.Clock.Advance(pick(w, 0, 0, time.Minute, lag, customers.SettleTime))
+				w.wait()
 			}
 			w.end()
 		})

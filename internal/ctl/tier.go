@@ -32,7 +32,7 @@ func (a *app) tierCreate() *cobra.Command {
 }
 
 func (a *app) tierList() *cobra.Command {
-	return a.withJSON(a.readingWith(records, &cobra.Command{
+	return a.withJSON(a.readingWith(listing, &cobra.Command{
 		Use:     "list",
 		Short:   "List the recorded tiers",
 		Args:    arguments(0),
@@ -80,12 +80,15 @@ func (a *app) tierUpdate() *cobra.Command {
 }
 
 func (a *app) tierDelete() *cobra.Command {
-	return a.changingWith(records, &cobra.Command{
+	var now bool
+	command := a.changingWith(records, &cobra.Command{
 		Use:     "delete NAME",
 		Short:   "Delete a tier that has no keys",
 		Args:    arguments(1),
 		Example: "  pricesctl tier delete gold --env production",
 	}, func(ctx context.Context, m *tiers.Manager, args []string) (*tiers.Change, error) {
-		return m.DeleteTier(ctx, args[0])
+		return m.DeleteTier(ctx, args[0], now)
 	})
+	command.Flags().BoolVar(&now, "now", false, "do not wait a day for the last usage figures of its keys")
+	return command
 }

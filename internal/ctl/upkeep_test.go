@@ -18,6 +18,7 @@ import (
 	"prices-api/internal/customers"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/keyservice"
 	"prices-api/internal/sandbox/sandboxtest"
 )
 
@@ -39,6 +40,33 @@ func TestLateFiguresAreChargedToTheSuccessor(t *testing.T) {
 	fixture.Equal(t, "left, and keys", []int{o.left(successor.ID), len(o.KeysOf("acme"))}, []int{15, 2})
 	o.Later(customers.SettleTime)
 	fixture.Equal(t, "served, and keys", []int{o.Spend(successor.Value, 50), len(o.KeysOf("acme"))}, []int{15, 1})
+}
+
+func TestFiguresThatLagByHoursAreChargedToo(t *testing.T) {
+	for command, want := range map[string]int{"key replace --yes acme": 20, "key topup acme 10": 30} {
+		t.Run(command, func(t *testing.T) {
+			o := withAcme(t)
+			o.Cloud.Keys.LagUsage(20 * time.Hour)
+			o.Spend(o.KeyOf("acme").Value, 30)
+			o.must(command)
+			o.Later(19 * time.Hour)
+			o.Later(time.Hour)
+			fixture.Equal(t, "served", o.Spend(o.KeyOf("acme").Value, 60), want)
+		})
+	}
+}
+
+func TestNearTheCapARetiredKeyGoesAfterAnHour(t *testing.T) {
+	o := withAcme(t)
+	o.must("key replace --yes acme")
+	o.Later(time.Hour)
+	fixture.Equal(t, "keys, with room to spare", len(o.KeysOf("acme")), 2)
+	for range 9_800 { // another API's, so that they need no entry in the ledger
+		_, err := o.Cloud.Keys.AddKey(keyservice.Key{Name: "other"})
+		fixture.Must(t, err)
+	}
+	o.Later(0)
+	fixture.Equal(t, "keys, near the cap", len(o.KeysOf("acme")), 1)
 }
 
 func TestBothKeysOfARotationShareOneQuota(t *testing.T) {

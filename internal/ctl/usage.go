@@ -27,7 +27,7 @@ func (a *app) usage() *cobra.Command {
 		Example: `  pricesctl usage --near-quota --env production
   pricesctl usage --month 2026-12 --csv --env production > invoices.csv`,
 	}
-	a.withJSON(a.readingWith(records, command, func(ctx context.Context, m *tiers.Manager, _ []string) error {
+	a.withJSON(a.readingWith(listing, command, func(ctx context.Context, m *tiers.Manager, _ []string) error {
 		if command.Flags().Changed("month") {
 			return a.reportMonth(ctx, m, options)
 		}

@@ -48,8 +48,11 @@ type KeyView struct {
 	ID      string
 	State   keys.State // Working, Suspended, Expired, Preparing or Missing
 	Expires string     // the last day, or ""
-	Usage   ledger.KeyUsage
-	Stale   bool // the last attempt to refresh Usage failed
+	Line    string     // the same for the two keys of a rotation
+	// Unmarked is set if its value gets only the ordinary address limit.
+	Unmarked bool
+	Usage    ledger.KeyUsage
+	Stale    bool // the last attempt to refresh Usage failed
 }
 
 // Account reports on a visitor. If the control plane is throttled or down, it gives the last figures.
@@ -99,7 +102,14 @@ func (v *Visitors) view(ctx context.Context, customer *Customer, k *Key) (KeyVie
 	if k.IsFree() {
 		usage.Limits = v.options.Plan
 	}
-	return KeyView{ID: k.ID, State: customer.Standing(k, now), Expires: k.Expires, Usage: usage}, err
+	return KeyView{
+		ID:       k.ID,
+		State:    customer.Standing(k, now),
+		Expires:  k.Expires,
+		Line:     k.Line,
+		Unmarked: k.Unmarked,
+		Usage:    usage,
+	}, err
 }
 
 func (v *Visitors) viewFree(ctx context.Context, customer *Customer, k *Key, version int64) (KeyView, error) {

@@ -24,7 +24,7 @@ type Order struct {
 }
 
 // Issue refuses a second key on a tier unless it is asked for, so that a rerun makes no duplicate.
-func (c *Customer) Issue(env names.Env, order Order) (Work, error) {
+func (c *Customer) Issue(env names.Env, order Order, now time.Time) (Work, error) {
 	if c.IsSuspended() {
 		return Work{}, c.ErrSuspended()
 	}
@@ -36,6 +36,9 @@ func (c *Customer) Issue(env names.Env, order Order) (Work, error) {
 		}
 	}
 	if len(held) > 0 && !order.Another {
+		if newest := held[len(held)-1]; newest.hasLapsed(now) {
+			return Work{}, fmt.Errorf("%w, or pass --another for a second key", newest.errExpired())
+		}
 		const fix = "`pricesctl key reveal %[2]s` shows it; for a second key, pass --another or a different --customer"
 		return Work{}, fmt.Errorf("%s already has the key %s on %s\n  "+fix, c.Name, held[len(held)-1], order.Tier)
 	}
@@ -82,7 +85,7 @@ func (c *Customer) succeed(env names.Env, old *Key) *Key {
 }
 
 // Rotate adds a successor that shares the key's quota. Both work until FinishRotation.
-func (c *Customer) Rotate(env names.Env, which string) (Work, error) {
+func (c *Customer) Rotate(env names.Env, which string, now time.Time) (Work, error) {
 	k, err := c.mustHaveLive(which)
 	if err != nil {
 		return Work{}, err
@@ -99,6 +102,8 @@ func (c *Customer) Rotate(env names.Env, which string) (Work, error) {
 	case old != newest:
 		const fix = "`pricesctl key reveal %s` shows the new key, and `pricesctl key rotate %[1]s --finish` ends it"
 		return Work{}, fmt.Errorf("%s is already part of a rotation\n  "+fix, k, newest)
+	case old.hasLapsed(now):
+		return Work{}, old.errExpired()
 	default:
 		newest = c.succeed(env, old)
 	}
@@ -191,7 +196,10 @@ func (c *Customer) Move(env names.Env, which, tier string, now time.Time) (Work,
 		if member.Unmarked && member.Tier != tier {
 			continue
 		}
-		member.meter(ledger.MonthOf(now), member.Tier) // so that its use of the tier it leaves is still read
+		// With a meter, its use of the tier that it leaves is still read.
+		if meter := member.meter(ledger.MonthOf(now), member.Tier); member.Tier != tier {
+			meter.MovedOff = now.Unix()
+		}
 		member.Tier = tier
 		work.Attach = append(work.Attach, member)
 	}
@@ -215,13 +223,12 @@ func (c *Customer) TopUp(which string, requests int, another bool, now time.Time
 	}
 	live := c.liveLine(k.Line)
 	k = live[len(live)-1]
-	if requests < 1 || requests > math.MaxInt32-c.Balance(k, now).TopUps {
-		most := limits.Figure(math.MaxInt32)
-		return Work{}, false, fmt.Errorf(
-			"the top-up is %d, but a month's top-ups must come to between 1 and %s",
-			requests,
-			most,
-		)
+	if requests < 1 {
+		return Work{}, false, fmt.Errorf("the top-up is %d\n  give 1 or more", requests)
+	}
+	if room := math.MaxInt32 - c.Balance(k, now).TopUps; requests > room {
+		const message = "the top-up is %d, but the key can take only %s more this month"
+		return Work{}, false, fmt.Errorf(message, requests, limits.Figure(room))
 	}
 	work = Work{Settle: k, Result: k}
 	isRepeat := func(t TopUp) bool { return t.Requests == requests && now.Sub(time.Unix(t.At, 0)) < 24*time.Hour }

@@ -1,6 +1,7 @@
 package customers
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,8 +12,8 @@ import (
 	"prices-api/internal/keys"
 )
 
-// SettleTime is how long we take it that use can go unreported. AWS promises no bound.
-const SettleTime = time.Hour
+// SettleTime is how long we take it that use can go unreported. AWS promises no bound, and usually takes minutes.
+const SettleTime = 24 * time.Hour
 
 // A Meter is one key's part in its line's quota, on one tier in one month.
 type Meter struct {
@@ -27,6 +28,8 @@ type Meter struct {
 	// TopUps raise the line's quota.
 	TopUps []TopUp `dynamodbav:"topUps,omitempty"`
 	Grant  *Grant  `dynamodbav:"grant,omitempty"`
+	// MovedOff is when the key last left the tier.
+	MovedOff int64 `dynamodbav:"movedOff,omitempty"`
 
 	// reportedLeft is what AWS said was left, if it has been asked since the record was read.
 	reportedLeft *int
@@ -205,10 +208,25 @@ func (m *Meter) provenExact(now time.Time) bool {
 
 func hasSettled(since int64, now time.Time) bool { return now.Sub(time.Unix(since, 0)) >= SettleTime }
 
+// SettledOn returns when AWS will have reported all that a key which has left a tier used of it.
+func (k *Key) SettledOn(tier string, now time.Time) time.Time {
+	var left int64
+	for _, meter := range k.Meters {
+		if meter.Tier == tier {
+			left = max(left, meter.MovedOff)
+		}
+	}
+	if k.Tier == tier && k.State == keys.Retired && k.ID != "" {
+		left = cmp.Or(k.Stopped, now.Unix())
+	}
+	return time.Unix(left, 0).Add(SettleTime)
+}
+
 // dropPastMonths forgets what no longer counts against any quota. The ledger keeps it for invoices.
 func (c *Customer) dropPastMonths(now time.Time) {
+	isPast := func(m *Meter) bool { return m.Month < ledger.MonthOf(now) && hasSettled(m.MovedOff, now) }
 	for _, k := range c.Keys {
-		k.Meters = slices.DeleteFunc(k.Meters, func(m *Meter) bool { return m.Month < ledger.MonthOf(now) })
+		k.Meters = slices.DeleteFunc(k.Meters, isPast)
 	}
 	c.Keys = slices.DeleteFunc(c.Keys, func(k *Key) bool { return k.State == keys.Deleted && len(k.Meters) == 0 })
 }

@@ -52,6 +52,8 @@ type Key struct {
 	Unmarked bool `dynamodbav:"unmarked,omitempty"`
 	// Unchecked is set on a key from a format 1 item, whose suspension was kept only in its tags.
 	Unchecked bool `dynamodbav:"unchecked,omitempty"`
+	// Distrusted is set on a key that was suspended apart from a ban, so that the end of the ban leaves it off.
+	Distrusted bool `dynamodbav:"distrusted,omitempty"`
 	// Request is the id of the portal form that asked for it.
 	Request string `dynamodbav:"request,omitempty"`
 	// Stopped is when AWS confirmed that a retired key is disabled.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -123,6 +124,28 @@ func (s *Service) Do(ctx context.Context, name string, decide Decision) (custome
 		}
 		return c.carryOut(ctx, work)
 	})
+	return customer, work, err
+}
+
+// DoOrDisable is Do for urgent work. If that fails, as when the table is down, it still disables the expected keys.
+func (s *Service) DoOrDisable(
+	ctx context.Context,
+	name string,
+	decide Decision,
+	expected []*Key,
+) (*Customer, Work, error) {
+	customer, work, err := s.Do(ctx, name, decide)
+	if err == nil {
+		return customer, work, nil
+	}
+	for _, k := range expected {
+		if !k.exists() {
+			continue
+		}
+		if failure := s.Keys.SetEnabled(ctx, k.ID, false); failure != nil && !keys.IsNotFound(failure) {
+			err = errors.Join(err, fmt.Errorf("the key %s could not be disabled", k))
+		}
+	}
 	return customer, work, err
 }
 

@@ -10,26 +10,36 @@ import (
 
 // Ban stops every key that the customer holds or would be given.
 func (c *Customer) Ban() Work {
+	if !c.Banned {
+		for _, k := range c.Keys {
+			k.Distrusted = k.State == keys.Suspended
+		}
+	}
 	c.Banned = true
 	return Work{Stop: c.keysThat((*Key).exists)}
 }
 
-// Unban lets the customer's keys work again. A suspended key that has a successor stays off: it may have leaked.
+// Unban lets the customer's keys work again, except those that may have leaked.
 func (c *Customer) Unban(now time.Time) (work Work) {
 	c.Banned = false
 	for _, k := range c.LiveKeys() {
-		successor := c.Successor(k)
-		if k.IsSuspended() && successor != nil && !successor.IsUnfinished() {
-			continue
+		if !c.MayHaveLeaked(k) {
+			work.Enable = append(work.Enable, k.resume(now)...)
 		}
-		work.Enable = append(work.Enable, k.resume(now)...)
 	}
 	return work
+}
+
+// MayHaveLeaked reports whether a key was suspended apart from a ban, or is suspended and has a successor.
+func (c *Customer) MayHaveLeaked(k *Key) bool {
+	successor := c.Successor(k)
+	return k.IsSuspended() && (k.Distrusted || (successor != nil && !successor.IsUnfinished()))
 }
 
 // resume returns the key if AWS is to enable it. A half-issued key is enabled only by finishing it.
 func (k *Key) resume(now time.Time) []*Key {
 	k.Unchecked = false
+	k.Distrusted = false
 	switch {
 	case k.IsUnfinished():
 		k.enter(keys.Preparing)
@@ -51,6 +61,7 @@ func (c *Customer) Suspend(which string, spared string) (Work, error) {
 	for _, later := range c.Keys[slices.Index(c.Keys, k):] {
 		if later.Line == k.Line && (spared == "" || later.ID != spared) {
 			later.suspend()
+			later.Distrusted = later.Distrusted || (c.Banned && later.State == keys.Suspended)
 			work.Stop = append(work.Stop, later)
 		}
 	}
@@ -66,18 +77,22 @@ func (c *Customer) Resume(which string, now time.Time) (Work, error) {
 	case c.Banned:
 		return Work{}, c.ErrSuspended()
 	case k.hasLapsed(now):
-		return Work{}, fmt.Errorf(
-			"the key %s expired after %s\n  extend it with `pricesctl key expire %[1]s DATE`",
-			k,
-			k.Expires,
-		)
+		return Work{}, k.errExpired()
 	}
 	return Work{Enable: k.resume(now), Result: k}, nil
 }
 
+func (k *Key) errExpired() error {
+	return fmt.Errorf("the key %s expired after %s\n  extend it with `pricesctl key expire %[1]s DATE`", k, k.Expires)
+}
+
 // ErrSuspended tells an operator why the customer gets no working key.
 func (c *Customer) ErrSuspended() error {
-	return fmt.Errorf("%s is suspended\n  lift that first with `pricesctl key resume --customer %[1]s`", c.Name)
+	target := "--customer " + c.Name
+	if live := c.LiveKeys(); !c.Banned && len(live) > 0 && live[len(live)-1].Distrusted {
+		target = live[len(live)-1].ID
+	}
+	return fmt.Errorf("%s is suspended\n  lift that first with `pricesctl key resume %s`", c.Name, target)
 }
 
 func (c *Customer) mustHaveLive(which string) (*Key, error) {

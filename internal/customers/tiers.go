@@ -61,6 +61,29 @@ func (s *Service) WithTiers(ctx context.Context, work func(tiers Tiers, save fun
 	return work(tiers, func() error { return lease.Save(ctx, tiersItem{tiers}) })
 }
 
+// Announce puts a tier's new limits in the ledger, so that its customers need not wait for upkeep to see them.
+func (s *Service) Announce(ctx context.Context, all []*Customer, tier string, plan limits.Plan) error {
+	for id, held := range ByKeyID(all) {
+		if held.Key.Tier != tier {
+			continue
+		}
+		entry, err := s.Ledger().Entry(ctx, id)
+		if err != nil {
+			return err
+		}
+		if entry.Tier != tier {
+			continue
+		}
+		balance := Balance{Used: entry.Used, TopUps: held.Customer.Balance(held.Key, s.Clock.Now()).TopUps}
+		entry.Limits = plan
+		entry.Remaining = max(balance.Left(plan.MonthlyQuota), 0)
+		if err := s.Ledger().Put(ctx, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Live returns the tiers and the free plan with the limits that AWS enforces. One whose plan is gone is left out.
 func (t Tiers) Live(plans []keys.Plan, freePlanID string) Tiers {
 	live := Tiers{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"prices-api/config/limits"
 	"prices-api/internal/customers/ledger"
 	"prices-api/internal/keys"
 )
@@ -54,34 +55,43 @@ func (s *Service) Enforce(ctx context.Context, name string, listed map[string]ke
 	})
 }
 
+// KeepRetired says how long a retired key is kept for its late figures. Near the cap, new keys need its place.
+func KeepRetired(accountKeys int) time.Duration {
+	if accountKeys >= limits.MaxKeys-2*reservedKeys {
+		return time.Hour
+	}
+	return SettleTime
+}
+
 // UnsettledLines names the lines that Settle would change, given freshly counted meters.
-func (c *Customer) UnsettledLines(tiers Tiers, now time.Time) (lines []string) {
+func (c *Customer) UnsettledLines(tiers Tiers, keep time.Duration, now time.Time) (lines []string) {
 	for _, k := range c.Keys {
-		if c.isUnsettled(k, tiers, now) && !slices.Contains(lines, k.Line) {
+		unsettled := k.isReadyToDelete(keep, now) || c.needsAGrant(k, tiers, now)
+		if unsettled && !slices.Contains(lines, k.Line) {
 			lines = append(lines, k.Line)
 		}
 	}
 	return lines
 }
 
-func (c *Customer) isUnsettled(k *Key, tiers Tiers, now time.Time) bool {
+func (c *Customer) needsAGrant(k *Key, tiers Tiers, now time.Time) bool {
 	if !k.IsLive() || k.IsUnfinished() {
-		return k.isReadyToDelete(now)
+		return false
 	}
 	proven := k.meter(ledger.MonthOf(now), k.Tier).provenExact(now)
 	return proven || c.grantDue(k, tiers[k.Tier].Limits.MonthlyQuota, now) != nil
 }
 
-func (k *Key) isReadyToDelete(now time.Time) bool {
-	return k.State == keys.Retired && k.Stopped != 0 && hasSettled(k.Stopped, now)
+func (k *Key) isReadyToDelete(keep time.Duration, now time.Time) bool {
+	return k.State == keys.Retired && k.Stopped != 0 && now.Sub(time.Unix(k.Stopped, 0)) >= keep
 }
 
 // Settle charges a line with its late figures, and deletes its retired keys once theirs are all in.
-func (s *Service) Settle(ctx context.Context, name, line string) error {
+func (s *Service) Settle(ctx context.Context, name, line string, keep time.Duration) error {
 	return s.change(ctx, name, func(c *change) error {
 		c.customer.dropPastMonths(c.now())
 		// A key counts as ready only if it was so before its figures were read.
-		ready := c.customer.keysThat(func(k *Key) bool { return k.Line == line && k.isReadyToDelete(c.now()) })
+		ready := c.customer.keysThat(func(k *Key) bool { return k.Line == line && k.isReadyToDelete(keep, c.now()) })
 		if err := c.settle(ctx, line); err != nil {
 			return err
 		}

@@ -18,6 +18,7 @@ func (s *Sandbox) withControls(aws http.Handler) http.Handler {
 		"/_sandbox/usage": s.lagUsage,
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", s.Clock.Now().UTC().Format(http.TimeFormat)) // pricesctl sets its clock by this
 		control := controls[r.URL.Path]
 		if control == nil || r.Method != http.MethodPost {
 			aws.ServeHTTP(w, r)

@@ -23,6 +23,8 @@ type Options struct {
 	AccountOnly bool
 	// Urgent goes on, and leaves the file alone, if it cannot be read.
 	Urgent bool
+	// Listing is Urgent, unless the file may hold something that the table does not.
+	Listing bool
 	// Rewrite replaces a file that cannot be read, unless it may hold something that the table does not.
 	Rewrite bool
 }
@@ -70,16 +72,20 @@ func (m *Manager) openRegistry(options Options) error {
 	m.file.path = path
 	m.file.exists = header.Exists
 	content, err := registry.Read(path)
-	isOnlyACopy := slices.Equal(slices.Compact(header.Versions), []string{strconv.Itoa(registry.Version)})
+	isCurrent := slices.Equal(slices.Compact(header.Versions), []string{strconv.Itoa(registry.Version)})
+	isOnlyACopy := isCurrent || header.Blank
+	if header.Blank {
+		err = fmt.Errorf("%s is empty", path)
+	}
 	switch {
 	case err == nil:
 		m.file.content = content
 	case options.Rewrite && isOnlyACopy:
 		m.file.content = &registry.Registry{}
 	case isOnlyACopy:
-		return m.withoutRegistry(
-			fmt.Errorf("%w\n`pricesctl drift --write` writes it afresh, without its comments", err),
-		)
+		m.file.options.Urgent = options.Urgent || options.Listing
+		const fix = "`pricesctl drift --write` writes it afresh, without its comments"
+		return m.withoutRegistry(fmt.Errorf("%w\n%s", err, fix))
 	default:
 		return m.withoutRegistry(err)
 	}

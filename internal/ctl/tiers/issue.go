@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -32,9 +34,16 @@ func checkText(flag string, text *string, most int) error {
 		return fmt.Errorf("%s is not UTF-8 text", flag)
 	case utf8.RuneCountInString(*text) > most:
 		return fmt.Errorf("%s has %d characters\n  shorten it to %d", flag, utf8.RuneCountInString(*text), most)
+	case slices.ContainsFunc(valueShape.FindAllString(*text, -1), isNotHex):
+		return fmt.Errorf("%s seems to hold a key's value, which must not be stored\n  give the key's id instead", flag)
 	}
 	return nil
 }
+
+// valueShape fits the values that AWS makes, and ours with their marker. So does a commit's id, which is hex.
+var valueShape = regexp.MustCompile(`\b([A-Za-z0-9]{40}|[A-Z2-7]{42})\b`)
+
+func isNotHex(word string) bool { return strings.Trim(word, "0123456789abcdefABCDEF") != "" }
 
 func (d Details) apply(c *customers.Customer) {
 	if d.Contact != nil {
@@ -96,7 +105,7 @@ func (m *Manager) issue(
 	}
 	decide := m.afterLooking(ctx, func(c *customers.Customer) (customers.Work, error) {
 		details.apply(c)
-		return c.Issue(m.env, order)
+		return c.Issue(m.env, order, m.now())
 	})
 	work, err := decide(customer)
 	if err != nil {

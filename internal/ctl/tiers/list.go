@@ -23,6 +23,7 @@ type KeyInfo struct {
 	Expires  string     `json:"expires,omitempty"`
 	Contact  string     `json:"contact,omitempty"`
 	Note     string     `json:"note,omitempty"`
+	OffPlan  bool       `json:"offPlan,omitempty"` // only Show asks
 
 	live keys.Key
 	// These are nil for a key that nobody recorded.
@@ -136,6 +137,7 @@ func (m *Manager) Show(ctx context.Context, key *KeyInfo) (KeyDetail, error) {
 	}
 	plan, err := m.planOfKey(ctx, key.ID)
 	if err != nil || plan.ID == "" {
+		key.OffPlan = m.Deployed.NotDeployed == nil
 		return detail, err
 	}
 	rows, err := m.Deployed.Keys.Usage(ctx, plan.ID, key.ID, m.usageDays(), m.now())

@@ -227,10 +227,14 @@ func (m *Manager) afterLooking(ctx context.Context, decide customers.Decision) c
 	}
 }
 
-// doing applies a decision, and reports on the key that it was about.
-func (m *Manager) doing(customer string, decide customers.Decision) func(context.Context) (Outcome, error) {
+// doing applies a decision, and reports on the key that it was about. The urgent keys stop even if it fails.
+func (m *Manager) doing(
+	customer string,
+	decide customers.Decision,
+	urgent ...*customers.Key,
+) func(context.Context) (Outcome, error) {
 	return func(ctx context.Context) (Outcome, error) {
-		c, work, err := m.service.Do(ctx, customer, decide)
+		c, work, err := m.service.DoOrDisable(ctx, customer, decide, urgent)
 		if err != nil || work.Result == nil {
 			return Outcome{}, err
 		}

@@ -48,6 +48,9 @@ func (m *Manager) successorNotes(c *customers.Customer, successor *customers.Key
 		const note = "The new key is suspended, as the old one was. `pricesctl key resume --customer %s` lets it work."
 		notes = append(notes, fmt.Sprintf(note, c.Name))
 	}
+	if m.isPast(successor.Expires) {
+		notes = append(notes, "The new key has expired, as the old one had. `pricesctl key expire` extends it.")
+	}
 	return notes
 }
 
@@ -61,9 +64,9 @@ func retireSteps(work customers.Work) (steps []string) {
 // Rotate issues a successor that shares the key's quota. Both work until FinishRotation.
 // remaining, if it is given, stands in for figures that AWS has yet to report.
 func (m *Manager) Rotate(ctx context.Context, key *KeyInfo, remaining *int) (*Change, error) {
-	left, quota := 0, 0
+	left, allowed := 0, 0
 	decide, work, err := m.try(ctx, key, func(c *customers.Customer) (customers.Work, error) {
-		work, err := c.Rotate(m.env, key.which())
+		work, err := c.Rotate(m.env, key.which(), m.now())
 		if err != nil {
 			return work, err
 		}
@@ -71,11 +74,12 @@ func (m *Manager) Rotate(ctx context.Context, key *KeyInfo, remaining *int) (*Ch
 		if err = cmp.Or(err, m.service.Measure(ctx, c, work.Result.Line)); err != nil {
 			return work, err
 		}
-		quota = tier.Limits.MonthlyQuota
+		quota := tier.Limits.MonthlyQuota
 		if remaining != nil {
 			err = c.LowerRemaining(work.Result, quota, *remaining, m.now())
 		}
-		left = max(c.Balance(work.Result, m.now()).Left(quota), 0)
+		balance := c.Balance(work.Result, m.now())
+		left, allowed = max(balance.Left(quota), 0), quota+balance.TopUps
 		return work, err
 	})
 	if err != nil {
@@ -85,7 +89,7 @@ func (m *Manager) Rotate(ctx context.Context, key *KeyInfo, remaining *int) (*Ch
 		return nil, err
 	}
 	const step = "Issue %s to succeed %s, with %s of %s requests left this month"
-	issue := fmt.Sprintf(step, work.Result.Name, key.record, limits.Figure(left), limits.Figure(quota))
+	issue := fmt.Sprintf(step, work.Result.Name, key.record, limits.Figure(left), limits.Figure(allowed))
 	return &Change{
 		Steps:       append(retireSteps(work), issue),
 		Destructive: len(work.Stop) > 0,
@@ -183,7 +187,8 @@ func (m *Manager) Move(ctx context.Context, key *KeyInfo, tier, customer string)
 		change.Steps = append(change.Steps, fmt.Sprintf("Move the key %s from the tier %s to %s", k, from, tier))
 		change.Destructive = true
 		change.Notes = []string{
-			"A key can be on only one plan, so it may be refused briefly. It starts the new tier's quota afresh.",
+			"A key can be on only one plan, so it may be refused briefly.",
+			fmt.Sprintf("Each tier counts apart: on %s, only this month's use of %[1]s and top-ups there count.", tier),
 		}
 	}
 	if work.Finish != nil {

@@ -58,7 +58,7 @@ func (m *Manager) SetBanned(ctx context.Context, name string, banned bool) (*Cha
 		change.Notes = append(change.Notes, staysOffNotes(customer)...)
 	}
 	change.Apply = effect(func(ctx context.Context) error {
-		after, _, err := m.service.Do(ctx, name, decide)
+		after, _, err := m.service.DoOrDisable(ctx, name, decide, work.Stop)
 		if err != nil && !banned {
 			return err
 		}
@@ -74,14 +74,12 @@ func (m *Manager) SetBanned(ctx context.Context, name string, banned bool) (*Cha
 
 func staysOffNotes(c *customers.Customer) (notes []string) {
 	for _, k := range c.LiveKeys() {
-		switch successor := c.Successor(k); {
+		switch {
 		case k.State == keys.Expired:
 			notes = append(notes, fmt.Sprintf("The key %s stays off: it expired after %s.", k, k.Expires))
-		case k.IsSuspended() && successor != nil && !successor.IsUnfinished():
-			notes = append(
-				notes,
-				fmt.Sprintf("The key %s stays off: it was suspended, and %s succeeds it.", k, successor),
-			)
+		case c.MayHaveLeaked(k):
+			const note = "The key %s stays off: it was suspended by itself. `pricesctl key resume %[1]s` lets it work."
+			notes = append(notes, fmt.Sprintf(note, k))
 		}
 	}
 	return notes
@@ -127,7 +125,7 @@ func (m *Manager) Suspend(key *KeyInfo) (*Change, error) {
 		Steps:       keySteps("Suspend", work.Stop),
 		Destructive: true,
 		Notes:       []string{effectNote},
-		Apply:       m.doing(key.holder.Name, decide),
+		Apply:       m.doing(key.holder.Name, decide, work.Stop...),
 	}
 	if change.Steps == nil {
 		change.Steps = []string{fmt.Sprintf("Make sure that the retired key %s is disabled", key.ID)}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"prices-api/config"
 	"prices-api/config/limits"
@@ -170,7 +171,13 @@ func (m *Manager) UpdateTier(ctx context.Context, name string, edit func(*limits
 		}
 		return change, func(ctx context.Context) error {
 			m.tiers[name] = customers.Tier{PlanID: plan.ID, Limits: wanted}
-			return m.Deployed.Keys.UpdatePlan(ctx, *plan, wanted, m.Deployed.Stage)
+			if err := m.Deployed.Keys.UpdatePlan(ctx, *plan, wanted, m.Deployed.Stage); err != nil {
+				return err
+			}
+			if err := m.service.Announce(ctx, m.manual, name, wanted); err != nil {
+				m.warn(fmt.Sprint("Customers see the new limits only after upkeep's next run: ", err))
+			}
+			return nil
 		}, err
 	})
 }
@@ -201,8 +208,9 @@ func (m *Manager) checkServing(ctx context.Context, name string) error {
 	return err
 }
 
-// DeleteTier removes a tier that no key is on, and the retired keys that were.
-func (m *Manager) DeleteTier(ctx context.Context, name string) (*Change, error) {
+// DeleteTier removes a tier that no key is on, and the retired keys that were. Figures that AWS has yet to report go
+// with the plan, so it refuses while there may be some, unless it is told not to wait.
+func (m *Manager) DeleteTier(ctx context.Context, name string, withoutWaiting bool) (*Change, error) {
 	tier, err := m.tier(name)
 	if err != nil {
 		return nil, err
@@ -212,12 +220,13 @@ func (m *Manager) DeleteTier(ctx context.Context, name string) (*Change, error) 
 		Steps:       []string{fmt.Sprintf("Delete the tier %s and its plan %s", name, tier.PlanID)},
 		Destructive: true,
 	}
-	for _, c := range m.manual {
-		if slices.ContainsFunc(c.Keys, wasOnIt) {
-			change.Notes = []string{"Its retired keys are deleted now, so any use that AWS has yet to report is lost."}
+	check := func(ctx context.Context) error {
+		if err := m.checkEmpty(ctx, name); err != nil || withoutWaiting {
+			return err
 		}
+		return m.checkSettled(name)
 	}
-	if err := m.checkEmpty(ctx, name); err != nil {
+	if err := check(ctx); err != nil {
 		return nil, err
 	}
 	change.Apply = effect(func(ctx context.Context) error {
@@ -226,7 +235,7 @@ func (m *Manager) DeleteTier(ctx context.Context, name string) (*Change, error) 
 			if m.manual, err = m.service.ManualCustomers(ctx); err != nil {
 				return err
 			}
-			if err := m.checkEmpty(ctx, name); err != nil {
+			if err := check(ctx); err != nil {
 				return err
 			}
 			if err := m.deletePlan(ctx, tiers[name].PlanID, wasOnIt); err != nil {
@@ -256,6 +265,23 @@ func (m *Manager) deletePlan(ctx context.Context, id string, wasOnIt func(*custo
 		return err
 	}
 	return m.Deployed.Keys.DeletePlan(ctx, *plan)
+}
+
+func (m *Manager) checkSettled(name string) error {
+	settled := m.now()
+	for _, c := range m.manual {
+		for _, k := range c.Keys {
+			if at := k.SettledOn(name, m.now()); at.After(settled) {
+				settled = at
+			}
+		}
+	}
+	if !settled.After(m.now()) || m.Deployed.NotDeployed != nil {
+		return nil
+	}
+	const message = "a key left the tier %s lately, and AWS may not have reported all of its use\n" +
+		"  run this again after %s UTC; or pass --now, and invoices may miss that use"
+	return fmt.Errorf(message, name, settled.UTC().Format(time.DateTime))
 }
 
 func (m *Manager) checkEmpty(ctx context.Context, name string) error {

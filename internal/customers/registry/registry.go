@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
@@ -121,6 +122,7 @@ func Read(path string) (*Registry, error) {
 // A Header is what can be made out of a file that does not parse, such as one with a merge conflict.
 type Header struct {
 	Exists   bool
+	Blank    bool
 	Versions []string
 	Accounts []string
 }
@@ -131,6 +133,7 @@ var headerLine = regexp.MustCompile(`(?m)^\x{FEFF}?(version|account): *["']?([^\
 func ReadHeader(path string) Header {
 	text, err := os.ReadFile(path)
 	header := Header{Exists: !errors.Is(err, fs.ErrNotExist)}
+	header.Blank = err == nil && strings.TrimSpace(string(text)) == ""
 	for _, match := range headerLine.FindAllStringSubmatch(string(text), -1) {
 		if match[1] == "version" {
 			header.Versions = append(header.Versions, match[2])

@@ -20,7 +20,8 @@ func (r *Registry) Write(path string) error {
 	}
 	document := &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{&now}}
 	old, err := os.ReadFile(path)
-	if err == nil && yaml.Unmarshal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), &before) == nil {
+	parses := err == nil && yaml.Unmarshal(bytes.ReplaceAll(old, []byte("\r\n"), []byte("\n")), &before) == nil
+	if parses && !before.IsZero() {
 		copyComments(&before, document)
 	} else {
 		document.HeadComment = "Written by pricesctl. Commit it: it holds no secrets. Comments that you add are kept."

@@ -153,9 +153,10 @@ func (r *round) enforce(ctx context.Context) error {
 
 func (r *round) settle(ctx context.Context) error {
 	var tasks []task
+	keep := customers.KeepRetired(len(r.listed))
 	for _, c := range r.customers {
-		for _, line := range c.UnsettledLines(r.tiers, r.started) {
-			tasks = append(tasks, task{c.Name, func() error { return r.service.Settle(ctx, c.Name, line) }})
+		for _, line := range c.UnsettledLines(r.tiers, keep, r.started) {
+			tasks = append(tasks, task{c.Name, func() error { return r.service.Settle(ctx, c.Name, line, keep) }})
 		}
 	}
 	return r.work("settled", tasks)

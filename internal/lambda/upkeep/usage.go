@@ -52,7 +52,7 @@ func (r *round) readRows(ctx context.Context) (_ rowsByTier, err error) {
 		return nil, err
 	}
 	days := r.started.UTC().Day()
-	if lastPass.Before(ledger.MonthStart(r.started).AddDate(0, 0, 1)) {
+	if lastPass.Before(ledger.MonthStart(r.started).Add(customers.SettleTime)) {
 		days = customers.TwoMonths(r.started)
 	}
 	rows := rowsByTier{}

@@ -1,0 +1,123 @@
+package ctl_test
+
+import (
+	"encoding/csv"
+	"strings"
+	"testing"
+	"time"
+
+	"prices-api/internal/ctl"
+	"prices-api/internal/customers"
+	"prices-api/internal/fixture"
+)
+
+func TestAWSsClockDecidesNotTheOperators(t *testing.T) {
+	o := withAcme(t) // the sandbox's clock is in next month
+	o.must("key expire --yes acme " + o.Clock.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly))
+
+	var stderr strings.Builder
+	slow := ctl.Terminal{Out: &stderr, Err: &stderr, Now: time.Now}
+	args := []string{"key", "resume", o.KeysOf("acme")[0].ID, "--config", o.config, "--env", "production"}
+	ctl.Run(t.Context(), slow, append(args, "--registry", o.registry()))
+	fixture.Contains(t, stderr.String(), "expired after")
+	o.hasWorking("acme", 0)
+}
+
+func TestAnExpiredKeyIsToBeExtended(t *testing.T) {
+	o := withAcme(t)
+	o.must("key expire --yes acme 2020-01-01")
+	o.refuses("key rotate acme", "expired after 2020-01-01", "key expire")
+	o.refuses("key issue gold --customer acme", "expired after 2020-01-01", "key expire")
+	fixture.Contains(t, o.run("key replace --yes acme").stderr, "The new key has expired")
+	o.hasWorking("acme", 0)
+}
+
+func TestAValueInTheWrongPlaceIsNeitherPrintedNorStored(t *testing.T) {
+	o := withAcme(t)
+	for _, value := range []string{o.KeyOf("acme").Value, o.AddFreeKeys(1)[0].Value} {
+		for _, line := range []string{
+			"key VALUE",
+			"key issue VALUE",
+			"key suspend --customer=VALUE",
+			"key expire acme VALUE",
+			"key rotate acme --remaining VALUE",
+			"usage --month VALUE",
+			"customer update acme --note key:VALUE",
+			"key issue gold --customer beta --contact VALUE",
+		} {
+			r := o.run(strings.Replace(line, "VALUE", value, 1))
+			fixture.Equal(t, line+" fails", r.code, 1)
+			fixture.Lacks(t, r.stdout+r.stderr, value)
+		}
+	}
+	o.must("customer update acme --note commit:" + strings.Repeat("c0ffee42", 5))
+}
+
+func TestNoSpreadsheetFindsAFormulaInAnInvoice(t *testing.T) {
+	o := withAcme(t)
+	for contact, want := range map[string]string{
+		"+1 555 0100":       "'+1 555 0100",
+		"＝1":                "'＝1",
+		"a;=1+1":            "a;'=1+1",
+		"a; \"@SUM(1)":      "a;' \"@SUM(1)",
+		"a\t-1\n=2":         "a\t'-1\n'=2",
+		"a-b@example.com;c": "a-b@example.com;c",
+	} {
+		o.runIn(t.Context(), "", "customer", "update", "acme", "--contact", contact)
+		invoice := o.must("usage --csv --month " + o.Clock.Now().UTC().Format("2006-01"))
+		rows, err := csv.NewReader(strings.NewReader(invoice)).ReadAll()
+		fixture.Must(t, err)
+		fixture.Equal(t, "the contact", rows[1][2], want)
+	}
+}
+
+func TestDeletingATierLosesNoUse(t *testing.T) {
+	for _, leave := range []string{"key revoke --yes acme", "key move --yes acme silver"} {
+		t.Run(leave, func(t *testing.T) {
+			o := withAcme(t)
+			o.must("tier create silver --rate 1 --burst 1 --quota 1")
+			o.Cloud.Keys.LagUsage(lag)
+			o.Spend(o.KeyOf("acme").Value, 7)
+			o.must(leave)
+			o.refuses("tier delete --yes gold", "may not have reported", "--now")
+			o.must("tier delete --dry-run --now gold")
+			o.Clock.Skip(customers.SettleTime)
+			o.must("tier delete --yes gold")
+			fixture.Contains(t, o.must("usage --csv --month "+o.Clock.Now().UTC().Format("2006-01")), ",gold,7,")
+		})
+	}
+}
+
+func TestAKeyOnNoPlanIsNotShownAsWorking(t *testing.T) {
+	o := withAcme(t)
+	o.byHand("DELETE", "/usageplans/"+o.Cloud.Keys.Plans()[1].ID+"/keys/"+o.KeyOf("acme").ID, "")
+	fixture.Contains(t, o.must("key show acme"), "on no plan")
+	fixture.Contains(t, o.must("key show acme --json"), `"offPlan": true`)
+}
+
+func TestASpoiltCopyOfTheTableStopsNoListing(t *testing.T) {
+	o := withAcme(t)
+	whole := fixture.Read(t, o.registry())
+	for _, spoilt := range []string{"", whole + conflict} {
+		fixture.Write(t, o.registry(), spoilt)
+		for _, line := range []string{"usage", "tier list", "customer list"} {
+			fixture.Contains(t, o.must(line), "gold")
+		}
+		o.refuses("key topup acme 1", "drift --write")
+		o.must("drift --write")
+		fixture.Equal(t, "the registry", fixture.Read(t, o.registry()), whole)
+	}
+}
+
+func TestCustomersSeeATiersNewLimitsAtOnce(t *testing.T) {
+	o := withAcme(t)
+	key := o.KeyOf("acme")
+	o.Spend(key.Value, 50)
+	o.must("key topup acme 5")
+	o.must("tier update gold --quota 90 --rate 30")
+	usage, err := o.Visitors().UsageOf(t.Context(), key.ID)
+	fixture.Must(t, err)
+	got := []int{int(usage.Limits.Rate), usage.Limits.MonthlyQuota, usage.Remaining, o.left(key.ID)}
+	fixture.Equal(t, "rate, quota, and what is said to be and is left", got, []int{30, 90, 45, 45})
+	fixture.Contains(t, o.run("key rotate acme").stderr, "45 of 95 requests left")
+}
