@@ -33,13 +33,13 @@ func timePages(b *testing.B, s site) {
 		{"front", time.Second, func() sandboxtest.Reply { return stranger.get("") }},
 		{"dashboard", time.Second, func() sandboxtest.Reply { return v.get("") }},
 		{"show key", 7 * time.Second, func() sandboxtest.Reply { return v.post("/reveal", "") }},
-		{"reference", time.Second, func() sandboxtest.Reply { return v.Call("GET /api-docs") }},
-		{"usage", time.Second, func() sandboxtest.Reply { return v.Call("GET /api-usage", key) }},
+		{"reference", time.Second, func() sandboxtest.Reply { return v.site.box.Call("GET /api-docs") }},
+		{"usage", time.Second, func() sandboxtest.Reply { return v.site.box.Call("GET /api-usage", key) }},
 	} {
 		b.Run(page.name, func(b *testing.B) {
 			v.signIn()
 			for b.Loop() {
-				s.Clock.Skip(page.pause)
+				s.box.Clock.Skip(page.pause)
 				fixture.Equal(b, "status", page.fetch().Status, http.StatusOK)
 			}
 		})

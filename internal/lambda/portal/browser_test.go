@@ -82,7 +82,7 @@ func callThroughTheReference(b browser) {
 	fixture.Contains(b.t, b.text("#reference"), "Current and past prices", "/api-usage")
 	fixture.Equal(b.t, "handlers that the description brought", b.evaluate(element("#reference [onerror]")), "null")
 	fetched := `performance.getEntriesByType("resource").filter(r => r.initiatorType == "fetch").map(r => r.name)`
-	fixture.Equal(b.t, "what it fetched", b.evaluate(fetched), b.site.Access.URL+"/api-docs-json")
+	fixture.Equal(b.t, "what it fetched", b.evaluate(fetched), b.site.box.Access.URL+"/api-docs-json")
 }
 
 func eachProvider(b browser) {
@@ -150,9 +150,9 @@ func floodOfForms(b browser) {
 	flooder := b.site.visitor()
 	flooder.signInWith("name=flooder on a " + b.screen.name)
 	b.signIn()
-	calls := b.site.Record()
+	calls := b.site.box.Record()
 	for range 60 {
-		b.site.Clock.Advance(time.Second / 4)
+		b.site.box.Clock.Advance(time.Second / 4)
 		flooder.post("/reveal", "")
 	}
 	asked := 0
@@ -164,7 +164,7 @@ func floodOfForms(b browser) {
 	fixture.Equal(b.t, fmt.Sprint(asked, " calls to the control plane are few"), asked <= 22, true)
 	fixture.Equal(b.t, "the flooder", summary(flooder.post("/reveal", "")), "429 That was too many in a row")
 
-	b.site.Clock.Advance(time.Second / 4)
+	b.site.box.Clock.Advance(time.Second / 4)
 	b.follow("#reveal")
 	b.until(element("#key"))
 	b.follow("#logout")
@@ -175,7 +175,7 @@ func floodOfForms(b browser) {
 func (b browser) clickTwice(selector string) {
 	b.site.failing("CreateApiKey", faults.Fault{Delay: 300 * time.Millisecond})
 	b.leave(b.run(fmt.Sprintf("%[1]s.click(), setTimeout(() => %[1]s.click(), 100)", element(selector))))
-	b.site.Faults.Set(nil)
+	b.site.box.Faults.Set(nil)
 }
 
 func doubleClick(b browser) {
@@ -236,7 +236,7 @@ func failedReplacement(b browser) {
 	fixture.Equal(b.t, "calls with the old key", b.site.spend(old, 1), 1)
 	b.look("failed-replacement")
 
-	b.site.Faults.Set(func(call faults.Call) faults.Fault {
+	b.site.box.Faults.Set(func(call faults.Call) faults.Fault {
 		if call.Operation == "UpdateApiKey" && !strings.Contains(call.Path, old.ID) {
 			return denial
 		}
@@ -277,7 +277,7 @@ func payingCustomer(b browser) {
 	b.site.pricesctl("key move " + b.site.onlyKeyOf(customer).ID + " " + tier + " --customer " + company)
 	key := b.site.keyOn(tier)
 	b.site.spend(key, 3)
-	b.site.Clock.Advance(10 * time.Minute)
+	b.site.box.Clock.Advance(10 * time.Minute)
 	b.reload()
 	b.follow("#reveal")
 	fixture.Equal(b.t, "key", b.text("#key"), key.Value)
@@ -315,7 +315,7 @@ func failedSignIns(b browser) {
 	b.atProvider(settings.GitHub, b.t.Name())
 	b.follow("#authorize")
 	fixture.Equal(b.t, "a wrong secret", b.text("h1"), "Sign-in is not set up correctly")
-	b.site.Clock.Advance(11 * time.Minute)
+	b.site.box.Clock.Advance(11 * time.Minute)
 	b.reload()
 	fixture.Equal(b.t, "much later", b.text("#again"), "Sign in again")
 	b.follow("#again")
@@ -326,7 +326,7 @@ func monthOfUsage(b browser) {
 	key := b.site.onlyKeyOf(b.signIn())
 	for _, calls := range []int{5, 20, 50} {
 		b.site.spend(key, calls)
-		b.site.Clock.Advance(24 * time.Hour)
+		b.site.box.Clock.Advance(24 * time.Hour)
 	}
 	b.signIn()
 	fixture.Contains(b.t, b.text(".usage"), "75 of 100 requests used", "25 left", "Days are UTC")
@@ -342,15 +342,15 @@ func monthOfUsage(b browser) {
 	b.look("usage")
 
 	b.site.spend(key, 26)
-	refusal := b.site.Call("GET /v1/assets", sandboxtest.Key(key.Value))
+	refusal := b.site.box.Call("GET /v1/assets", sandboxtest.Key(key.Value))
 	fixture.Contains(b.t, refusal.Body, "quota_exceeded", supportURL)
-	b.site.Clock.Advance(time.Minute)
+	b.site.box.Clock.Advance(time.Minute)
 	b.reload()
 	fixture.Contains(b.t, b.text("main"), "Your quota is spent")
 	b.look("spent")
 
 	b.site.failing("GetUsage", denial)
-	b.site.Clock.Advance(28 * 24 * time.Hour)
+	b.site.box.Clock.Advance(28 * 24 * time.Hour)
 	b.signIn()
 	fixture.Contains(b.t, b.text(".usage"), "Not known")
 	fixture.Lacks(b.t, b.text(".usage"), "requests used")

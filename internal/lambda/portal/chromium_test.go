@@ -137,7 +137,7 @@ func (b browser) leave(action func()) {
 func (b browser) run(script string) func() { return func() { _, _ = b.try(script) } } // the page may go first
 
 func (b browser) open(path string) {
-	b.leave(b.run(fmt.Sprintf("location.assign(%q)", b.site.Access.URL+path)))
+	b.leave(b.run(fmt.Sprintf("location.assign(%q)", b.site.box.Access.URL+path)))
 }
 func (b browser) back()   { b.leave(b.run("history.back()")) }
 func (b browser) reload() { b.leave(b.run("location.reload()")) }

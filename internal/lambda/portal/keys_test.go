@@ -14,9 +14,9 @@ func TestReplacementsShareTheQuotaAndAreLimited(t *testing.T) {
 	v := start(t).signedIn()
 	for range 3 {
 		old := v.onlyKey()
-		v.spend(old, 5)
+		v.site.spend(old, 5)
 		fixture.Contains(t, content(v.replace(old)), "Your key is ready")
-		fixture.Equal(t, "calls with the old key", v.spend(old, 1), 0)
+		fixture.Equal(t, "calls with the old key", v.site.spend(old, 1), 0)
 	}
 	fixture.Contains(t, content(v.get("")), `id="spent">15<`, "No replacements are left")
 	fixture.Equal(t, "a fourth", summary(v.replace(v.onlyKey())), "429 No replacements are left this month")
@@ -24,39 +24,39 @@ func TestReplacementsShareTheQuotaAndAreLimited(t *testing.T) {
 
 func TestAFailedFirstKeyCanBeAskedForAgain(t *testing.T) {
 	v := start(t).visitor()
-	v.failing("CreateApiKey", denial)
+	v.site.failing("CreateApiKey", denial)
 	fixture.Equal(t, "signing in", summary(v.signIn()), "503 That did not finish")
-	fixture.Contains(t, v.Log.String(), "a portal request failed")
-	v.Faults.Set(nil)
+	fixture.Contains(t, v.site.box.Log.String(), "a portal request failed")
+	v.site.box.Faults.Set(nil)
 	fixture.Contains(t, content(v.get("")), "Get a key")
 	fixture.Contains(t, content(v.post("/replace", "")), "Your key is ready")
 }
 
 func TestFiguresAreCachedAndOutliveAFailure(t *testing.T) {
 	v := start(t).signedIn()
-	v.spend(v.onlyKey(), 3)
-	v.Clock.Skip(time.Minute)
+	v.site.spend(v.onlyKey(), 3)
+	v.site.box.Clock.Skip(time.Minute)
 	fixture.Contains(t, content(v.get("")), `id="spent">3<`, "fetched just now")
 
-	calls := v.Record()
-	v.Clock.Skip(59 * time.Second)
+	calls := v.site.box.Record()
+	v.site.box.Clock.Skip(59 * time.Second)
 	fixture.Contains(t, content(v.get("")), "59 seconds ago")
 	for _, call := range calls() {
 		fixture.Lacks(t, call.Service, "apigateway")
 	}
 
-	v.failing("GetUsage", denial)
-	v.Clock.Skip(2 * time.Minute)
+	v.site.failing("GetUsage", denial)
+	v.site.box.Clock.Skip(2 * time.Minute)
 	fixture.Contains(t, content(v.get("")), `id="spent">3<`, "2 minutes ago", "could not be refreshed")
 }
 
 func TestAKeyIssuedToAVisitorAppearsBesideTheirFreeOne(t *testing.T) {
 	v := start(t).signedIn()
 	free := v.onlyKey()
-	v.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
-	v.pricesctl("key issue gold --expires 2099-01-31 --customer " + v.customer())
+	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.site.pricesctl("key issue gold --expires 2099-01-31 --customer " + v.customer())
 	fixture.Contains(t, content(v.get("")), ">gold<", "Its last day is 2099-01-31", "Free tier")
-	for _, key := range v.keysOf(v.customer()) {
+	for _, key := range v.site.keysOf(v.customer()) {
 		page := content(v.post("/reveal", "keyId="+key.ID))
 		fixture.Contains(t, page, `<code id="key">`+key.Value)
 		if key.ID != free.ID {
@@ -64,7 +64,7 @@ func TestAKeyIssuedToAVisitorAppearsBesideTheirFreeOne(t *testing.T) {
 		}
 	}
 
-	other := v.visitor()
+	other := v.site.visitor()
 	other.signInWith("name=other")
 	fixture.Lacks(t, other.post("/reveal", "keyId="+free.ID).Body, free.Value, `id="key"`)
 }
@@ -73,19 +73,19 @@ func TestUsageAsJSON(t *testing.T) {
 	v := start(t).signedIn()
 	key := v.onlyKey()
 	ask := func() (usage limits.Usage) {
-		v.Clock.Skip(time.Second)
-		reply := v.Call("GET /api-usage", sandboxtest.Key(key.Value))
+		v.site.box.Clock.Skip(time.Second)
+		reply := v.site.box.Call("GET /api-usage", sandboxtest.Key(key.Value))
 		fixture.Equal(t, "caching", reply.Header.Get("Cache-Control"), "no-store")
 		fixture.Must(t, json.Unmarshal([]byte(reply.Body), &usage))
 		return usage
 	}
-	fixture.Equal(t, "with no key", v.Call("GET /api-usage").Outcome(), "403 invalid_api_key")
+	fixture.Equal(t, "with no key", v.site.box.Call("GET /api-usage").Outcome(), "403 invalid_api_key")
 
-	v.spend(key, 7)
-	v.Clock.Advance(10 * time.Minute)
-	saved := v.Clock.Now().UTC()
-	v.Clock.Skip(29 * time.Second)
-	calls := v.Record()
+	v.site.spend(key, 7)
+	v.site.box.Clock.Advance(10 * time.Minute)
+	saved := v.site.box.Clock.Now().UTC()
+	v.site.box.Clock.Skip(29 * time.Second)
+	calls := v.site.box.Record()
 	want := limits.Usage{
 		Tier:       "free",
 		Limits:     limits.UsageLimits{Rate: 1, Burst: 5, MonthlyQuota: 100},
@@ -101,28 +101,28 @@ func TestUsageAsJSON(t *testing.T) {
 		fixture.Equal(t, "what it called", call.Operation, "GetItem")
 	}
 
-	v.failing("GetUsage", denial)
-	v.Clock.Advance(31 * 24 * time.Hour)
+	v.site.failing("GetUsage", denial)
+	v.site.box.Clock.Advance(31 * 24 * time.Hour)
 	unknown := limits.Usage{Tier: "free", Limits: want.Limits, RefillsAt: want.RefillsAt.AddDate(0, 1, 0)}
 	fixture.Equal(t, "in a new month, with no figures", ask(), unknown)
 
-	v.failing("GetItem", denial)
+	v.site.failing("GetItem", denial)
 	fixture.Equal(
 		t,
 		"with no table",
-		v.Call("GET /api-usage", sandboxtest.Key(key.Value)).Outcome(),
+		v.site.box.Call("GET /api-usage", sandboxtest.Key(key.Value)).Outcome(),
 		"503 server_error",
 	)
 }
 
 func TestNoSecretIsStoredOrLogged(t *testing.T) {
 	v := start(t).visitor()
-	calls := v.Record()
+	calls := v.site.box.Record()
 	v.signInWith("name=Ada+Lovelace")
 	first := v.onlyKey()
 	v.post("/reveal", "")
 	v.replace(first)
-	stored := v.Log.String()
+	stored := v.site.box.Log.String()
 	for _, call := range calls() {
 		if call.Service == "dynamodb" {
 			stored += string(call.Body)

@@ -113,5 +113,5 @@ func TestAnIssuerThatCallsItselfSomethingElse(t *testing.T) {
 	server := startIssuer(t, new(atomic.Pointer[flaw]))
 	s := site{startWithIssuer(t, server.Issuer()+"/"), t}
 	fixture.Equal(t, "page", summary(s.visitor().get("/login?with=oidc")), "503 Sign-in is not set up correctly")
-	fixture.Equal(t, "the log names the field", strings.Contains(s.Log.String(), "portalOidcIssuer"), true)
+	fixture.Equal(t, "the log names the field", strings.Contains(s.box.Log.String(), "portalOidcIssuer"), true)
 }

@@ -137,7 +137,7 @@ type audit struct {
 // note must follow each step, since an operator can change the tags that a grant depends on.
 func (a *audit) note() {
 	tags := map[string]map[string]string{}
-	for _, key := range a.site.Cloud.Keys.Keys() {
+	for _, key := range a.site.box.Cloud.Keys.Keys() {
 		tags[key.ID] = key.Tags
 	}
 	for _, call := range a.calls() {
@@ -147,7 +147,7 @@ func (a *audit) note() {
 
 // check demands that a role allows each use, has no grant to spare, and allows nothing forbidden.
 func (a *audit) check(t *testing.T, program names.Program, roleID string, forbidden map[string]use) {
-	grants, needed := grantsOf(t, a.site.Door, roleID), map[int]bool{}
+	grants, needed := grantsOf(t, a.site.box.Door, roleID), map[int]bool{}
 	allowing := func(u use) int { return slices.IndexFunc(grants, func(g grant) bool { return g.allows(u) }) }
 	for _, u := range a.uses[production.Function(program)] {
 		fixture.Equal(t, fmt.Sprint(u, " is allowed"), allowing(u) >= 0, true)
@@ -170,7 +170,7 @@ func TestThePoliciesAllowEveryCallAndNoMore(t *testing.T) {
 		return since
 	}
 	conflicts := 1
-	s.Faults.Set(func(call faults.Call) faults.Fault {
+	s.box.Faults.Set(func(call faults.Call) faults.Fault {
 		recorded = append(recorded, call)
 		if call.Operation == "CreateUsagePlanKey" && conflicts > 0 {
 			conflicts--
@@ -181,15 +181,15 @@ func TestThePoliciesAllowEveryCallAndNoMore(t *testing.T) {
 
 	v := s.signedIn()
 	free := v.onlyKey()
-	v.spend(free, 1)
+	v.site.spend(free, 1)
 	v.post("/reveal", "")
 	v.replace(free)
 	a.note()
-	v.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
-	v.pricesctl("key move " + v.onlyKey().ID + " gold")
-	paid := v.keyOn("gold")
+	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.site.pricesctl("key move " + v.onlyKey().ID + " gold")
+	paid := v.site.keyOn("gold")
 	v.post("/reveal", "keyId="+paid.ID)
-	v.Call("GET /api-usage", sandboxtest.Key(paid.Value))
+	v.site.box.Call("GET /api-usage", sandboxtest.Key(paid.Value))
 	v.post("/logout", "")
 	a.note()
 
@@ -200,7 +200,7 @@ func TestThePoliciesAllowEveryCallAndNoMore(t *testing.T) {
 		return usesOf(faults.Call{Service: service, Operation: operation, Body: []byte(body)}, nil)[0]
 	}
 	token := fmt.Sprintf(`{"SecretId": %q}`, production.TokenSecret(1))
-	plan := gatewayARN + "/usageplans/" + v.FreePlanID()
+	plan := gatewayARN + "/usageplans/" + v.site.box.FreePlanID()
 	a.check(t, names.Portal, "PortalRole5", map[string]use{
 		"list keys":             {"apigateway:GET", gatewayARN + "/apikeys", tagged("ResourceTag", free.Tags)},
 		"list the plan's keys":  {"apigateway:GET", plan + "/keys", nil},

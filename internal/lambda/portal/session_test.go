@@ -13,8 +13,8 @@ import (
 
 // sessionOf returns a visitor's cookie, as someone who copied it would send it.
 func sessionOf(v visitor) sandboxtest.Header {
-	portal, err := url.Parse(v.Access.URL + "/portal")
-	fixture.Must(v.t, err)
+	portal, err := url.Parse(v.site.box.Access.URL + "/portal")
+	fixture.Must(v.site.t, err)
 	return sandboxtest.Header{"Cookie", v.client.Jar.Cookies(portal)[0].String()}
 }
 
@@ -55,27 +55,27 @@ func TestSessions(t *testing.T) {
 	t.Run("a forged cookie", func(t *testing.T) {
 		v := shared.within(t).signedIn()
 		cookie := sessionOf(v)
-		fixture.Equal(t, "the real one", summary(v.Call("GET /portal", cookie)), dashboard)
+		fixture.Equal(t, "the real one", summary(v.site.box.Call("GET /portal", cookie)), dashboard)
 		cookie[1] = cookie[1][:40] + "AAAA" + cookie[1][44:]
-		fixture.Equal(t, "the forged one", summary(v.Call("GET /portal", cookie)), signedOut)
+		fixture.Equal(t, "the forged one", summary(v.site.box.Call("GET /portal", cookie)), signedOut)
 	})
 	t.Run("a copied cookie after signing out", func(t *testing.T) {
 		v := shared.within(t).signedIn()
 		cookie := sessionOf(v)
 		v.post("/logout", "")
 		fixture.Equal(t, "signing in again", summary(v.signIn()), dashboard)
-		replayed := v.visitor().send(http.MethodPost, v.Access.URL+"/portal/reveal", "", cookie)
+		replayed := v.site.visitor().send(http.MethodPost, v.site.box.Access.URL+"/portal/reveal", "", cookie)
 		fixture.Equal(t, "Show key", summary(replayed), "401 You are signed out")
 	})
 	t.Run("signing out while the table is down", func(t *testing.T) {
 		v := shared.within(t).signedIn()
-		v.failing("UpdateItem", denial)
+		v.site.failing("UpdateItem", denial)
 		fixture.Equal(t, "page", summary(v.post("/logout", "")), "503 You are signed out in this browser only")
 		fixture.Equal(t, "next page", summary(v.get("")), signedOut)
 	})
 	t.Run("a day later", func(t *testing.T) {
 		v := shared.within(t).signedIn()
-		v.Clock.Advance(25 * time.Hour)
+		v.site.box.Clock.Advance(25 * time.Hour)
 		fixture.Equal(t, "page", summary(v.get("")), signedOut)
 	})
 }
@@ -83,7 +83,7 @@ func TestSessions(t *testing.T) {
 func TestOnADomainNothingHoldsTheStage(t *testing.T) {
 	s := start(t)
 	get := func(path string) sandboxtest.Reply {
-		origin := strings.TrimSuffix(s.Access.URL, "/production")
+		origin := strings.TrimSuffix(s.box.Access.URL, "/production")
 		r, err := http.NewRequestWithContext(t.Context(), http.MethodGet, origin+path, nil)
 		fixture.Must(t, err)
 		r.Host = "api.example.com"

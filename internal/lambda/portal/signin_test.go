@@ -31,9 +31,9 @@ func (s site) store(provider settings.Provider, value string) {
 	put := func(value string) {
 		name := production.SignInSecret(string(provider))
 		input := &secretsmanager.PutSecretValueInput{SecretId: &name, SecretString: &value}
-		_, err := secretsmanager.NewFromConfig(s.AWS()).PutSecretValue(context.Background(), input)
+		_, err := secretsmanager.NewFromConfig(s.box.AWS()).PutSecretValue(context.Background(), input)
 		fixture.Must(s.t, err)
-		s.Clock.Advance(time.Minute)
+		s.box.Clock.Advance(time.Minute)
 	}
 	put(value)
 	s.t.Cleanup(func() { put(credentials(standin.Credentials.ClientSecret)) })
@@ -86,7 +86,7 @@ func TestOneNameAtEachProviderIsThreeCustomersWhoKeepTheirKeys(t *testing.T) {
 		customers[first.customer()] = true
 	}
 	fixture.Equal(t, "customers", len(customers), 3)
-	fixture.Lacks(t, s.Log.String(), "-token-", standin.Credentials.ClientSecret, t.Name())
+	fixture.Lacks(t, s.box.Log.String(), "-token-", standin.Credentials.ClientSecret, t.Name())
 }
 
 func TestAFailedSignInGivesItsTrueCause(t *testing.T) {
@@ -113,16 +113,16 @@ func TestAFailedSignInGivesItsTrueCause(t *testing.T) {
 				if c.secret != "" {
 					s.store(provider, c.secret)
 				}
-				s.Faults.Set(func(call faults.Call) faults.Fault {
+				s.box.Faults.Set(func(call faults.Call) faults.Fault {
 					if strings.HasSuffix(call.Operation, "token") {
 						return faults.Fault{Status: c.outage}
 					}
 					return faults.Fault{}
 				})
-				earlier := len(s.Log.String())
+				earlier := len(s.box.Log.String())
 				fixture.Contains(t, summary(s.visitorWith(provider).signInWith("name=a&"+c.form)), c.want)
-				fixture.Contains(t, s.Log.String()[earlier:], c.logged)
-				fixture.Lacks(t, s.Log.String(), "hunter2")
+				fixture.Contains(t, s.box.Log.String()[earlier:], c.logged)
+				fixture.Lacks(t, s.box.Log.String(), "hunter2")
 			})
 		}
 	}
@@ -185,5 +185,5 @@ func TestFiftyConcurrentFirstSignInsLeaveOneKey(t *testing.T) {
 	close(begin)
 	visitors.Wait()
 	fixture.Equal(t, "calls that work", s.spend(s.onlyKeyOf("discord-"), 1), 1)
-	fixture.Equal(t, "keys, with the stack's own", len(s.Cloud.Keys.Keys()), 2)
+	fixture.Equal(t, "keys, with the stack's own", len(s.box.Cloud.Keys.Keys()), 2)
 }

@@ -55,8 +55,8 @@ const (
 )
 
 type site struct {
-	*sandboxtest.Sandbox
-	t testing.TB
+	box *sandboxtest.Sandbox
+	t   testing.TB
 }
 
 // start stops the clock at a time when the stand-ins' accounts are the age that they claim.
@@ -68,14 +68,14 @@ func start(t testing.TB, adjust ...func(*sandbox.Options)) site {
 
 // within lets a subtest share a sandbox: it mends every fault, and waits for throttles and caches.
 func (s site) within(t testing.TB) site {
-	s.Faults.Set(nil)
-	s.Clock.Advance(2 * time.Minute)
-	return site{s.Sandbox, t}
+	s.box.Faults.Set(nil)
+	s.box.Clock.Advance(2 * time.Minute)
+	return site{s.box, t}
 }
 
 // failing makes every call of an operation fail.
 func (s site) failing(operation string, fault faults.Fault) {
-	s.Faults.Set(func(call faults.Call) faults.Fault {
+	s.box.Faults.Set(func(call faults.Call) faults.Fault {
 		if call.Operation != operation {
 			return faults.Fault{}
 		}
@@ -88,7 +88,7 @@ var denial = faults.Fault{Status: http.StatusForbidden, Code: "AccessDeniedExcep
 
 // keysOf returns a customer's keys that are enabled.
 func (s site) keysOf(customer string) (enabled []keyservice.Key) {
-	for _, key := range s.Cloud.Keys.Keys() {
+	for _, key := range s.box.Cloud.Keys.Keys() {
 		if key.Enabled && strings.Contains(key.Name, customer) {
 			enabled = append(enabled, key)
 		}
@@ -109,7 +109,7 @@ func (s site) onlyKeyOf(customer string) keyservice.Key {
 // keyOn returns the one key on a manual tier.
 func (s site) keyOn(tier string) keyservice.Key {
 	s.t.Helper()
-	for _, key := range s.Cloud.Keys.Keys() {
+	for _, key := range s.box.Cloud.Keys.Keys() {
 		if key.Tags[production.TagTier()] == tier {
 			return key
 		}
@@ -121,8 +121,8 @@ func (s site) keyOn(tier string) keyservice.Key {
 // spend makes calls slowly enough for the plan, and returns how many succeeded.
 func (s site) spend(key keyservice.Key, calls int) (succeeded int) {
 	for range calls {
-		s.Clock.Advance(time.Second)
-		if s.Call("GET /v1/assets", sandboxtest.Key(key.Value)).Status == http.StatusOK {
+		s.box.Clock.Advance(time.Second)
+		if s.box.Call("GET /v1/assets", sandboxtest.Key(key.Value)).Status == http.StatusOK {
 			succeeded++
 		}
 	}
@@ -131,7 +131,7 @@ func (s site) spend(key keyservice.Key, calls int) (succeeded int) {
 
 // A visitor is a browser without a screen.
 type visitor struct {
-	site
+	site     site
 	client   *http.Client
 	provider settings.Provider
 }
@@ -152,21 +152,23 @@ func (s site) signedIn() visitor {
 }
 
 func (v visitor) send(verb, address, form string, headers ...sandboxtest.Header) sandboxtest.Reply {
-	r, err := http.NewRequestWithContext(v.t.Context(), verb, address, strings.NewReader(form))
-	fixture.Must(v.t, err)
+	r, err := http.NewRequestWithContext(v.site.t.Context(), verb, address, strings.NewReader(form))
+	fixture.Must(v.site.t, err)
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	for _, header := range headers {
 		r.Header.Set(header[0], header[1])
 	}
-	return sandboxtest.Send(v.t, v.client, r)
+	return sandboxtest.Send(v.site.t, v.client, r)
 }
 
 func (v visitor) open(address string) sandboxtest.Reply { return v.send(http.MethodGet, address, "") }
 
-func (v visitor) get(page string) sandboxtest.Reply { return v.open(v.Access.URL + "/portal" + page) }
+func (v visitor) get(page string) sandboxtest.Reply {
+	return v.open(v.site.box.Access.URL + "/portal" + page)
+}
 
 func (v visitor) post(page, form string, headers ...sandboxtest.Header) sandboxtest.Reply {
-	return v.send(http.MethodPost, v.Access.URL+"/portal"+page, form, headers...)
+	return v.send(http.MethodPost, v.site.box.Access.URL+"/portal"+page, form, headers...)
 }
 
 // stepwise does not follow redirects.
@@ -196,22 +198,22 @@ func (v visitor) signInWith(form string) sandboxtest.Reply {
 }
 
 func (v visitor) signIn() sandboxtest.Reply {
-	return v.signInWith("name=" + url.QueryEscape(v.t.Name()))
+	return v.signInWith("name=" + url.QueryEscape(v.site.t.Name()))
 }
 
 var customerID = regexp.MustCompile(`id="customer">([^<]+)<`)
 
 // customer reads the visitor's id from their page.
 func (v visitor) customer() string {
-	v.t.Helper()
+	v.site.t.Helper()
 	match := customerID.FindStringSubmatch(v.get("").Body)
 	if match == nil {
-		v.t.Fatal("the page shows no customer id")
+		v.site.t.Fatal("the page shows no customer id")
 	}
 	return match[1]
 }
 
-func (v visitor) onlyKey() keyservice.Key { return v.onlyKeyOf(v.customer()) }
+func (v visitor) onlyKey() keyservice.Key { return v.site.onlyKeyOf(v.customer()) }
 
 func (v visitor) replace(key keyservice.Key) sandboxtest.Reply {
 	return v.post("/replace", "keyId="+url.QueryEscape(key.ID))
