@@ -12,6 +12,18 @@ func (e *Env) Serves(path string) bool {
 	return slices.ContainsFunc(e.Routes, func(r routing.Route) bool { return r.Path == path && r.IsOwn() })
 }
 
+// offers reports whether callers can be sent to one of our own routes: it is served, and not closed.
+func (e *Env) offers(path string) bool {
+	return slices.ContainsFunc(e.Routes, func(r routing.Route) bool {
+		return r.Path == path && r.IsOwn() && r.Throttle.Rate > 0
+	})
+}
+
+// offersReference is false too when the document, which the reference draws, is closed.
+func (e *Env) offersReference() bool {
+	return e.offers(routing.ReferencePath) && e.offers(routing.DocsPath)
+}
+
 // ownRoutes lists those that the settings ask for.
 func (e *Env) ownRoutes() []routing.Route {
 	return slices.DeleteFunc(slices.Clone(routing.Own), func(own routing.Route) bool {

@@ -55,7 +55,6 @@ func (e *Env) PortalSettings() settings.Portal {
 	derived.Env = e.Name
 	derived.Plan = e.PlanLimits()
 	derived.AddressPerMinute = e.Limits().AddressPerMinute
-	derived.Example, _ = e.Example(routing.Keyed)
 	derived.ReplacementsPerMonth = e.Settings.Portal.Replacements
 	return derived
 }

@@ -67,13 +67,18 @@ func TestRefusalsSayWhereToGo(t *testing.T) {
 	}{
 		"by default":   {nil, "Get one at /production/portal", "Your usage is at /production/portal"},
 		"with support": {[]string{"portalSupportUrl: " + support}, "Get one at /production/portal", "ask at " + support},
+		"by mail": {
+			[]string{"portalEnabled: false", "portalSupportUrl: mailto:api@example.com?subject=Key"},
+			"ask at api@example.com",
+			"ask at api@example.com",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			messages := map[string]string{}
 			for _, refusal := range fixture.Env(t, portalFields(c.fields...)...).Refusals() {
 				var sent limits.Refusal
 				fixture.Must(t, json.Unmarshal([]byte(refusal.Body()), &sent))
-				fixture.Lacks(t, refusal.Body(), "$", "#")
+				fixture.Lacks(t, refusal.Body(), "$", "#", "subject")
 				messages[sent.Code] = sent.Message
 			}
 			fixture.Contains(t, messages[limits.CodeInvalidKey], c.noKey)
@@ -82,14 +87,27 @@ func TestRefusalsSayWhereToGo(t *testing.T) {
 	}
 }
 
+func TestAWrongPathLeadsToTheReferenceIfThereIsOne(t *testing.T) {
+	for want, edits := range map[string][]fixture.Edit{
+		"/production/api-docs lists them":      nil,
+		"/production/api-docs-json lists them": {fixture.Path("/api-docs", "get: {}")},
+	} {
+		fixture.Contains(t, fmt.Sprint(fixture.Env(t, edits...).Refusals()), want)
+	}
+}
+
+func siteOf(t *testing.T, edits ...fixture.Edit) settings.Site {
+	env := fixture.Env(t, edits...)
+	published, err := env.PublishedDocument()
+	fixture.Must(t, err)
+	return env.Site(published)
+}
+
 func TestTheSiteListsTheUsersPublishedRoutes(t *testing.T) {
-	env := fixture.Env(t,
+	site := siteOf(t,
 		fixture.Path("/api-usage", "get: {summary: Theirs, tags: [Billing, Other], deprecated: true, security: []}"),
 		fixture.Edit{File: fixture.Document, Pattern: "title: Prices API", With: `title: ""`},
 	)
-	published, err := env.PublishedDocument()
-	fixture.Must(t, err)
-	site := env.Site(published)
 	fixture.Equal(t, "title", site.Title, "prices API")
 	fixture.Equal(t, "description", site.Description, "Current and past prices of assets.")
 	fixture.Equal(t, "our routes", []bool{site.HasPortal, site.HasReference, site.HasUsage}, []bool{true, true, false})
@@ -104,6 +122,56 @@ func TestTheSiteListsTheUsersPublishedRoutes(t *testing.T) {
 	})
 }
 
+func TestTheSiteOffersOnlyWhatWorks(t *testing.T) {
+	closed := func(route string) fixture.Edit { return fixture.Route(route, "throttleRate: 0") }
+	security := func(requirements string) fixture.Edit {
+		return fixture.Edit{File: fixture.Document, With: "security: " + requirements + "\n"}
+	}
+	const example = "/v1/assets/BTC/price"
+	bearer := fixture.Edit{
+		File:    fixture.Document,
+		Pattern: "  securitySchemes:\n",
+		With:    "  securitySchemes:\n    bearer: {type: http, scheme: bearer}\n",
+	}
+	const routes = "apiGatewayRoutes:\n  GET /health: {}\n"
+	uncached := fixture.Edit{File: fixture.Production, Pattern: `apiGatewayRoutes:\n(  .*\n)*`, With: routes}
+	type offer struct {
+		Document, Reference, Usage bool
+		FirstRequest               string
+	}
+	for name, c := range map[string]struct {
+		edits []fixture.Edit
+		want  offer
+	}{
+		"by default":         {nil, offer{true, true, true, example}},
+		"a closed reference": {[]fixture.Edit{closed("GET /api-docs")}, offer{true, false, true, example}},
+		"a closed document":  {[]fixture.Edit{closed("GET /api-docs-json")}, offer{false, false, true, example}},
+		"a second credential": {
+			[]fixture.Edit{uncached, bearer, security("[{bearer: []}]")},
+			offer{true, true, true, "/api-usage"},
+		},
+		"an optional one": {
+			[]fixture.Edit{uncached, bearer, security("[{bearer: []}, {}]")},
+			offer{true, true, true, "/v1/assets"},
+		},
+		"and usage closed": {
+			[]fixture.Edit{uncached, bearer, security("[{bearer: []}]"), closed("GET /api-usage")},
+			offer{true, true, false, "/health"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			site := siteOf(t, c.edits...)
+			got := offer{site.HasDocument, site.HasReference, site.HasUsage, site.FirstRequest}
+			fixture.Equal(t, "offer", got, c.want)
+		})
+	}
+}
+
+func TestTheSiteHasAPaidKeysAddressLimit(t *testing.T) {
+	fixture.Equal(t, "by default", siteOf(t).PaidAddressPerMinute, 6000)
+	fixture.Equal(t, "with none", siteOf(t, fixture.Set("addressLimitEnabled", "false")).PaidAddressPerMinute, 0)
+}
+
 func TestTheLargestPortalSettingsFitALambdasVariables(t *testing.T) {
 	link := "https://example.com/" + strings.Repeat("&", 230)
 	env := fixture.Env(t, portalFields(
@@ -113,8 +181,8 @@ func TestTheLargestPortalSettingsFitALambdasVariables(t *testing.T) {
 		"portalOidcName: '"+strings.Repeat("&", 40)+"'",
 	)...)
 	encoded := env.PortalSettings().Encode()
-	const limit, longestExample = 4096, 1200
-	fixture.Equal(t, fmt.Sprint(len(encoded), " bytes fit"), len(encoded)+longestExample < limit, true)
+	const limit, otherVariables = 4096, 1200
+	fixture.Equal(t, fmt.Sprint(len(encoded), " bytes fit"), len(encoded)+otherVariables < limit, true)
 }
 
 func TestOneAddressCannotDrainThePortalsThrottles(t *testing.T) {

@@ -5,11 +5,12 @@ import "prices-api/config/openapi"
 // PublishedDocument is the OpenAPI document that the environment serves.
 func (e *Env) PublishedDocument() ([]byte, error) {
 	return e.api.Publish(openapi.Gateway{
-		URL:      e.URL(),
-		Limits:   e.Limits(),
-		Refusals: e.Refusals(),
-		KeyHint:  e.KeyHint(),
-		Served:   e.published(),
+		URL:       e.URL(),
+		Limits:    e.Limits(),
+		Refusals:  e.Refusals(),
+		KeyHint:   e.KeyHint(),
+		HasPortal: e.HasPortal(),
+		Served:    e.published(),
 	})
 }
 

@@ -49,7 +49,7 @@ func (e *Env) Refusals() []limits.Refusal {
 		{
 			Code:         limits.CodeNotFound,
 			Status:       http.StatusNotFound,
-			Message:      "No such route. " + e.addressOf(routing.DocsPath) + " lists them.",
+			Message:      "No such route. " + e.addressOf(e.listOfRoutes()) + " lists them.",
 			GatewayTypes: []string{"MISSING_AUTHENTICATION_TOKEN", "RESOURCE_NOT_FOUND"},
 		},
 		{
@@ -77,6 +77,14 @@ func (e *Env) addressOf(path string) string {
 	return e.URL().Of(path)
 }
 
+// listOfRoutes prefers a page, since whoever opens the API's root in a browser is sent there.
+func (e *Env) listOfRoutes() string {
+	if e.offersReference() {
+		return routing.ReferencePath
+	}
+	return routing.DocsPath
+}
+
 // KeyHint says where a caller gets a key.
 func (e *Env) KeyHint() string {
 	if e.HasPortal() {
@@ -94,8 +102,12 @@ func (e *Env) quotaHint() string {
 }
 
 func (e *Env) askOperator() string {
-	if e.Settings.Portal.SupportURL == "" {
+	address := e.Settings.Portal.SupportURL
+	if address == "" {
 		return "ask the operator of this API."
 	}
-	return "ask at " + strings.TrimPrefix(e.Settings.Portal.SupportURL, "mailto:")
+	if mail, isMail := strings.CutPrefix(address, "mailto:"); isMail {
+		address, _, _ = strings.Cut(mail, "?") // a subject belongs in a link, not in an address
+	}
+	return "ask at " + address
 }

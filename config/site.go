@@ -21,7 +21,7 @@ type publishedOutline struct {
 		Summary    string
 		Tags       []string
 		Deprecated bool
-		Security   []json.RawMessage
+		Security   []map[string]json.RawMessage // each way of calling it, by the schemes that it takes
 	}
 }
 
@@ -30,16 +30,39 @@ func (e *Env) Site(published []byte) settings.Site {
 	var outline publishedOutline
 	// This fills in what it can. It fails only on values of another shape, such as a path's parameters.
 	_ = json.Unmarshal(published, &outline)
-	return settings.Site{
+	site := settings.Site{
 		Title:        cmp.Or(strings.TrimSpace(outline.Info.Title), e.Names.Product+" API"),
 		Version:      outline.Info.Version,
 		Description:  strings.TrimSpace(e.Description()),
 		Groups:       e.routeGroups(outline),
 		SupportURL:   e.Settings.Portal.SupportURL,
+		FirstRequest: e.firstRequest(outline),
+		HasDocument:  e.offers(routing.DocsPath),
 		HasPortal:    e.HasPortal(),
-		HasReference: e.Serves(routing.ReferencePath),
-		HasUsage:     e.Serves(routing.UsagePath),
+		HasReference: e.offersReference(),
+		HasUsage:     e.offers(routing.UsagePath),
 	}
+	if e.Settings.AddressLimitEnabled {
+		site.PaidAddressPerMinute = e.Settings.ManualAddressLimit
+	}
+	return site
+}
+
+// firstRequest falls back on a route of ours if the user's example takes the backend's own credential too.
+func (e *Env) firstRequest(outline publishedOutline) string {
+	isKeyAlone := func(schemes map[string]json.RawMessage) bool { return len(schemes) == 1 }
+	if example, found := e.Example(routing.Keyed); found {
+		for _, op := range e.operations {
+			isTheExample := op.Route.Name() == example.Route && op.Example == example.Target
+			if isTheExample && slices.ContainsFunc(outline.Paths[op.Path]["get"].Security, isKeyAlone) {
+				return example.Target
+			}
+		}
+	}
+	if e.offers(routing.UsagePath) {
+		return routing.UsagePath
+	}
+	return routing.HealthPath
 }
 
 func (e *Env) routeGroups(outline publishedOutline) (groups []settings.RouteGroup) {

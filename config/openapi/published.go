@@ -25,10 +25,11 @@ func child(parent object, key string) object {
 
 // Gateway is what an environment adds to the document.
 type Gateway struct {
-	URL      names.URL
-	Limits   limits.Published
-	Refusals []limits.Refusal
-	KeyHint  string
+	URL       names.URL
+	Limits    limits.Published
+	Refusals  []limits.Refusal
+	KeyHint   string
+	HasPortal bool
 	// Served lists what callers are told of. Whatever only other operations use is left out.
 	Served []Served
 }
@@ -130,7 +131,12 @@ func (d *Document) keyScheme() string {
 
 func (g Gateway) limitsText() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "## Limits\n\nA self-service key may send %s.", g.Limits.SelfServicePlan)
+	text.WriteString("## Limits\n\n")
+	if g.HasPortal {
+		fmt.Fprintf(&text, "A self-service key may send %s.", g.Limits.SelfServicePlan)
+	} else {
+		text.WriteString("Each key has the rate and monthly quota of its tier.")
+	}
 	if g.Limits.AddressPerMinute > 0 {
 		fmt.Fprintf(&text, " One address may send %s a minute.", limits.Figure(g.Limits.AddressPerMinute))
 	}

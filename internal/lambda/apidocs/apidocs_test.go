@@ -31,12 +31,15 @@ func TestWithThePortalOff(t *testing.T) {
 		var welcome strings.Builder
 		s.Welcome(&welcome)
 		page, refusal := s.Call("GET /api-docs").Body, s.Call("GET /v1/assets").Body
-		fixture.Lacks(t, welcome.String()+page+refusal+s.Call("GET /api-docs-json").Body, "/portal")
+		document := s.Call("GET /api-docs-json").Body
+		fixture.Lacks(t, welcome.String()+page+refusal+document, "portal", "self-service")
 		fixture.Contains(t, welcome.String(), s.Access.URL+"/api-docs\n")
 		fixture.Contains(t, page, `<a href="mailto:api@example.com">Ask for one`)
 		fixture.Contains(t, refusal, "ask at api@example.com")
 	})
 	t.Run("usage", func(t *testing.T) {
+		before := s.Call("GET /api-usage", sandboxtest.Key(s.Access.APIKey))
+		fixture.Contains(t, before.Body, `{"known":false,"refillsAt":`)
 		s.Clock.Advance(10 * time.Minute)
 		reply := s.Call("GET /api-usage", sandboxtest.Key(s.Access.APIKey))
 		fixture.Contains(t, reply.Body, `"tier":"free"`, `"monthlyQuota":100000`)

@@ -47,6 +47,8 @@ func frontPage(b browser) {
 	fixture.Contains(b.t, b.text(".limits"), "100 requests a month", "1 request a second", "5 requests at once")
 	fixture.Contains(b.t, b.text(".routes"), "GET /v1/assets List assets", "POST /v1/prices/batch", markup)
 	fixture.Lacks(b.t, b.text(".routes"), "/internal", "/portal", "/health")
+	breaks := "getComputedStyle(" + element("#curl") + ").wordBreak"
+	fixture.Equal(b.t, "how the curl line wraps", b.evaluate(breaks), "normal")
 	fixture.Equal(b.t, "invite", b.evaluate(element(".gate a")+".href"), inviteURL)
 	b.look("front")
 
@@ -62,6 +64,7 @@ func callThroughTheReference(b browser) {
 	b.follow(`.routes a[href$="price"]`)
 	b.until(element(".opblock.is-open .execute"))
 	fixture.Contains(b.t, b.text(".opblock.is-open"), "An asset's current price")
+	fixture.Contains(b.t, b.text("#reference"), "/api-usage")
 
 	b.press(".btn.authorize")
 	b.until(element(".modal-ux input"))
@@ -76,10 +79,14 @@ func callThroughTheReference(b browser) {
 	b.look("reference")
 	fixture.Equal(b.t, "what is stored", b.evaluate("localStorage.length + sessionStorage.length"), "0")
 
-	b.open("/api-docs?url=/production/health&configUrl=/production/health")
+	b.open("/api-docs?url=/production/health&configUrl=/production/health&route=%E0%A4%A")
+	b.until(element(".opblock"))
+	b.typeInto("[type=search]", "get CANDLES")
+	b.until(`document.querySelectorAll(".opblock").length == 1`)
+	fixture.Contains(b.t, b.text(".opblock"), "/ohlcv")
 	b.press(".about summary")
 	b.until(element(".about") + ".open")
-	fixture.Contains(b.t, b.text("#reference"), "Current and past prices", "/api-usage")
+	fixture.Contains(b.t, b.text("#reference"), "Current and past prices")
 	fixture.Equal(b.t, "handlers that the description brought", b.evaluate(element("#reference [onerror]")), "null")
 	fetched := `performance.getEntriesByType("resource").filter(r => r.initiatorType == "fetch").map(r => r.name)`
 	fixture.Equal(b.t, "what it fetched", b.evaluate(fetched), b.site.box.Access.URL+"/api-docs-json")
@@ -120,7 +127,7 @@ func curlLine(b browser) {
 }
 
 func backAfterSignOut(b browser) {
-	b.signIn()
+	customer := b.signIn()
 	b.follow("#reveal")
 	key := b.text("#key")
 	b.follow(`nav a[href$="/api-docs"]`)
@@ -128,9 +135,11 @@ func backAfterSignOut(b browser) {
 	fixture.Equal(b.t, "Back after Show key", b.text("h1"), "Your API key")
 	fixture.Lacks(b.t, b.text("body"), key)
 	b.open("/api-docs")
-	stolen := b.evaluate(`fetch("portal/reveal", {method: "POST"}).then(reply => reply.text())`)
-	fixture.Contains(b.t, stolen, "Show key")
-	fixture.Lacks(b.t, stolen, key)
+	for _, request := range []string{`fetch("portal")`, `fetch("portal/reveal", {method: "POST"})`} {
+		stolen := b.evaluate(request + ".then(reply => reply.text())")
+		fixture.Contains(b.t, stolen, "The portal does not answer scripts")
+		fixture.Lacks(b.t, stolen, key, customer)
+	}
 
 	b.open("/portal?first")
 	b.follow("#reveal")
@@ -281,14 +290,8 @@ func payingCustomer(b browser) {
 	b.reload()
 	b.follow("#reveal")
 	fixture.Equal(b.t, "key", b.text("#key"), key.Value)
-	fixture.Contains(
-		b.t,
-		b.text("main"),
-		tier,
-		"10 requests a second",
-		"3 of 5,000 requests used",
-		"Customer id "+company,
-	)
+	fixture.Contains(b.t, b.text("main"), tier, "10 requests a second", "3 of 5,000 requests used")
+	fixture.Contains(b.t, b.text(".customer"), "Part of "+company, "Customer id "+customer)
 	b.look("paying")
 }
 
@@ -320,6 +323,11 @@ func failedSignIns(b browser) {
 	fixture.Equal(b.t, "much later", b.text("#again"), "Sign in again")
 	b.follow("#again")
 	fixture.Equal(b.t, "where that leads", b.text("h1"), "Stand-in GitHub")
+
+	b.site.store(settings.GitHub, "id:secret")
+	b.open("/portal")
+	fixture.Contains(b.t, b.text(".hero"), "Sign-in is not set up correctly for GitHub", "Sign in with Discord")
+	fixture.Contains(b.t, b.site.box.Log.String(), "server_error", "does not accept our settings", "must be JSON")
 }
 
 func monthOfUsage(b browser) {

@@ -18,11 +18,12 @@ import (
 
 // A dashboard is a signed-in visitor's page.
 type dashboard struct {
-	Name     string
-	Customer string // what an operator calls them, which is another name once they are joined to a company
-	Visitor  string // the id that they signed in with
-	Notice   notice
-	Cards    []card
+	Name string
+	// Visitor is the id to quote to an operator: a key appears here only if it is issued under that name.
+	Visitor string
+	Company string // the customer that they have become part of, if any
+	Notice  notice
+	Cards   []card
 	// Request is new on each page, and goes with its forms.
 	Request          string
 	ReplacementsLeft int
@@ -96,13 +97,15 @@ func (v *visit) showDashboard(visitor session, last outcome) error {
 	}
 	page := dashboard{
 		Name:             cmp.Or(visitor.Name, visitor.Customer),
-		Customer:         account.Customer,
 		Visitor:          visitor.Customer,
 		Notice:           last.Notice,
 		Request:          rand.Text(),
 		ReplacementsLeft: account.ReplacementsLeft,
 		Curl:             v.curl(value),
 		ShowsKey:         value != "",
+	}
+	if account.Customer != visitor.Customer {
+		page.Company = account.Customer
 	}
 	for _, key := range keysOf(account) {
 		c := v.newCard(key)
@@ -116,11 +119,9 @@ func (v *visit) showDashboard(visitor session, last outcome) error {
 	return nil
 }
 
-// keyToShow returns a key's value if it was asked for, and only to a page: a script of this origin, such as the
-// reference's or the handler's, has the visitor's cookies too.
+// keyToShow returns a key's value if it was asked for.
 func (v *visit) keyToShow(visitor session, last outcome) (string, error) {
-	destination := v.r.Header.Get("Sec-Fetch-Dest")
-	if !last.ShowKey || (destination != "" && destination != "document") {
+	if !last.ShowKey {
 		return "", nil
 	}
 	if err := v.portal.visitors.Pace(v.r.Context(), visitor.Customer); err != nil {
@@ -143,7 +144,7 @@ func (v *visit) newCard(key customers.KeyView) card {
 		State:     key.State,
 		Tier:      cmp.Or(key.Usage.Tier, names.FreeTier),
 		Expires:   key.Expires,
-		Allowance: allowance{Plan: key.Usage.Limits},
+		Allowance: allowance{Plan: key.Usage.Limits, AddressPerMinute: v.portal.about.PaidAddressPerMinute},
 		Month:     newMonth(key.Usage, v.portal.now().UTC()),
 	}
 	c.Month.Stale = key.Stale

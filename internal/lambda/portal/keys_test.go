@@ -2,6 +2,7 @@ package portal_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -67,6 +68,26 @@ func TestAKeyIssuedToAVisitorAppearsBesideTheirFreeOne(t *testing.T) {
 	other := v.site.visitor()
 	other.signInWith("name=other")
 	fixture.Lacks(t, other.post("/reveal", "keyId="+free.ID).Body, free.Value, `id="key"`)
+}
+
+func TestTheIdOnThePageStillTakesKeysAfterJoiningACompany(t *testing.T) {
+	v := start(t).signedIn()
+	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.site.pricesctl("key move " + v.onlyKey().ID + " gold --customer acme")
+	v.site.pricesctl("key issue gold --another --customer " + v.customer())
+	page := content(v.get(""))
+	fixture.Contains(t, page, "Your API keys", "Part of <b>acme</b>")
+	fixture.Equal(t, "paid keys", strings.Count(page, ">gold<"), 2)
+}
+
+func TestATopUpKeepsWhatWasUsed(t *testing.T) {
+	v := start(t).signedIn()
+	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.site.pricesctl("key issue gold --customer " + v.customer())
+	key := v.site.keyOn("gold")
+	v.site.spend(key, 3)
+	v.site.pricesctl("key topup " + key.ID + " 1000")
+	fixture.Contains(t, content(v.get("")), `id="spent">3</strong> of 6,000 requests used`)
 }
 
 func TestUsageAsJSON(t *testing.T) {

@@ -3,7 +3,6 @@ package portal
 import (
 	"errors"
 	"net/http"
-	"strings"
 
 	"prices-api/config/limits"
 	"prices-api/internal/lambda/settings"
@@ -11,12 +10,12 @@ import (
 
 // A landing is the page of a visitor who is not signed in.
 type landing struct {
-	Lead, More string // the description's opening, and the rest
-	SignIns    []signInButton
-	InviteURL  string
-	Allowance  allowance
-	Curl       string
-	OpenGroups bool // of routes
+	Description description
+	SignIns     []signInButton
+	InviteURL   string
+	Allowance   allowance
+	Curl        string
+	OpenGroups  bool // of routes
 }
 
 // A signInButton is one provider, and what it asks of a visitor.
@@ -37,12 +36,12 @@ type allowance struct {
 func (v *visit) showLanding() error {
 	portal := v.portal.settings
 	page := landing{
-		InviteURL:  portal.DiscordInviteURL,
-		Allowance:  allowance{Plan: portal.Plan, AddressPerMinute: portal.AddressPerMinute},
-		Curl:       v.curl(""),
-		OpenGroups: fitOnAPage(v.portal.about.Groups),
+		Description: v.portal.description,
+		InviteURL:   portal.DiscordInviteURL,
+		Allowance:   allowance{Plan: portal.Plan, AddressPerMinute: portal.AddressPerMinute},
+		Curl:        v.curl(""),
+		OpenGroups:  fitOnAPage(v.portal.about.Groups),
 	}
-	page.Lead, page.More = splitDescription(v.portal.about.Description)
 	for _, provider := range v.portal.providers {
 		page.SignIns = append(page.SignIns, v.signInButton(provider))
 	}
@@ -78,26 +77,4 @@ func fitOnAPage(groups []settings.RouteGroup) bool {
 		routes += len(group.Routes)
 	}
 	return len(groups) == 1 || routes <= most
-}
-
-// splitDescription keeps a long description from pushing the sign-in buttons out of sight.
-func splitDescription(description string) (lead, more string) {
-	const longestLead = 400
-	paragraphs := strings.Split(strings.ReplaceAll(description, "\r\n", "\n"), "\n\n")
-	for i, paragraph := range paragraphs {
-		switch {
-		case strings.HasPrefix(paragraph, "#"): // a Markdown heading
-		case len(paragraph) > longestLead:
-			sentence, _, found := strings.Cut(paragraph, ". ")
-			if found && len(sentence) < longestLead {
-				return sentence + ".", description
-			}
-			return "", description
-		case i == 0:
-			return paragraph, strings.Join(paragraphs[1:], "\n\n")
-		default:
-			return paragraph, description
-		}
-	}
-	return "", description
 }

@@ -1,7 +1,6 @@
 package portal
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"prices-api/config/names"
-	"prices-api/config/routing"
 	"prices-api/internal/lambda/site"
 )
 
@@ -40,11 +38,7 @@ func (v *visit) render(page site.Page, status int, content any) {
 
 // curl returns a line to paste into a shell. With no key, the shell itself says what is missing.
 func (v *visit) curl(key string) string {
-	target := v.portal.settings.Example.Target
-	if v.portal.about.HasUsage {
-		target = cmp.Or(target, routing.UsagePath)
-	}
-	address := strings.ReplaceAll(v.url.Of(cmp.Or(target, routing.HealthPath)), "'", "%27")
+	address := strings.ReplaceAll(v.url.Of(v.portal.about.FirstRequest), "'", "%27")
 	if key == "" {
 		return fmt.Sprintf("curl -H \"%s: ${API_KEY:?set it to your key}\" \\\n  '%s'", names.KeyHeader, address)
 	}

@@ -8,19 +8,36 @@ import (
 	"prices-api/internal/fixture"
 )
 
-func TestADescriptionsOpening(t *testing.T) {
-	long := strings.Repeat("word ", 100)
-	for name, c := range map[string]struct{ description, lead, more string }{
-		"none":              {"", "", ""},
-		"one line":          {"Prices.", "Prices.", ""},
-		"paragraphs":        {"One\nline.\r\n\r\nTwo.\n\nThree.", "One\nline.", "Two.\n\nThree."},
-		"a heading first":   {"# Intro\n\nPrices.", "Prices.", "# Intro\n\nPrices."},
-		"a long paragraph":  {"Prices. " + long, "Prices.", "Prices. " + long},
-		"one long sentence": {long, "", long},
+func TestADescriptionIsShownAsItsWords(t *testing.T) {
+	long := strings.Repeat("word ", 100) + "end"
+	for name, c := range map[string]struct {
+		markdown, lead string
+		more           []block
+	}{
+		"none":              {"", "", nil},
+		"one line":          {"Prices.", "Prices.", []block{}},
+		"paragraphs":        {"One\nline.\r\n\r\nTwo.", "One line.", []block{{prose, "Two."}}},
+		"a heading first":   {"# Intro\nPrices.", "Prices.", []block{{subtitle, "Intro"}, {prose, "Prices."}}},
+		"a long paragraph":  {"Prices. " + long, "Prices.", []block{{prose, "Prices. " + long}}},
+		"one long sentence": {long, "", []block{{prose, long}}},
+		"emphasis":          {"**Fast** `a_b\\*` \\* 2 * 3 &amp; R&D", "Fast a_b\\* * 2 * 3 & R&D", []block{}},
+		"links": {
+			"[Docs](https://a.example), <https://b.example>, [up](#top), [x](javascript:f())",
+			"Docs (https://a.example), https://b.example, up, x",
+			[]block{},
+		},
+		"a badge first": {"[![build](b.svg)](https://ci.example)\n\nPrices.", "Prices.", []block{}},
+		"lists":         {"- a\n  - b\n-\n\n---", "", []block{{listItem, "a"}, {listItem, "b"}}},
+		"code":          {"```sh\na *b*\n  c\n```", "", []block{{verbatim, "a *b*\n  c"}}},
+		"a table":       {"| a |\n|---|", "", []block{{verbatim, "| a |\n|---|"}}},
+		"HTML": {
+			"Send <id>.\n\n<script>\nf()\n</script>",
+			"Send <id>.",
+			[]block{{verbatim, "<script>\nf()\n</script>"}},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			lead, more := splitDescription(c.description)
-			fixture.Equal(t, "parts", []string{lead, more}, []string{c.lead, c.more})
+			fixture.Equal(t, "description", readDescription(c.markdown), description{c.lead, c.more})
 		})
 	}
 }

@@ -26,14 +26,15 @@ const requestTimeout = 12 * time.Second
 
 // A Portal is one instance of the function.
 type Portal struct {
-	settings  settings.Portal
-	about     settings.Site
-	providers []*provider
-	visitors  *customers.Visitors
-	remote    *remoteSettings
-	adapter   *httpadapter.HandlerAdapter
-	log       *slog.Logger
-	now       func() time.Time
+	settings    settings.Portal
+	about       settings.Site
+	description description
+	providers   []*provider
+	visitors    *customers.Visitors
+	remote      *remoteSettings
+	adapter     *httpadapter.HandlerAdapter
+	log         *slog.Logger
+	now         func() time.Time
 }
 
 // New reads its settings through getenv. It calls AWS only when a request needs it.
@@ -51,6 +52,7 @@ func New(
 	if p.about, err = site.Open(getenv); err != nil {
 		return nil, err
 	}
+	p.description = readDescription(p.about.Description)
 	env := p.settings.Names()
 	p.remote = newRemoteSettings(cfg, env, now)
 	p.visitors = customers.NewVisitors(cfg, customers.VisitorOptions{
@@ -122,10 +124,18 @@ func (p *Portal) serve(handle func(*visit) error) http.Handler {
 		site.Protect(w.Header())
 		// With this, another page of this origin, such as the reference, cannot open ours and read a key from it.
 		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
-		if err := handle(v); err != nil {
+		if !isNavigation(r) {
+			v.showProblem(errNotAPage)
+		} else if err := handle(v); err != nil {
 			v.showProblem(v.explain(err))
 		}
 	})
+}
+
+// isNavigation is false for a script's request. One of this origin, such as the handler's, has the visitor's cookies.
+func isNavigation(r *http.Request) bool {
+	destination := r.Header.Get("Sec-Fetch-Dest")
+	return destination == "" || destination == "document"
 }
 
 // path returns a portal page's path on the host that was called.

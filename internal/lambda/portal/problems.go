@@ -29,6 +29,11 @@ var (
 		Title:  "That request came from another site",
 		Text:   "Nothing was changed.",
 	}
+	errNotAPage = problem{
+		Status: http.StatusForbidden,
+		Title:  "The portal does not answer scripts",
+		Text:   "Open it in a tab of its own.",
+	}
 	errOurSide = problem{
 		Status:      http.StatusServiceUnavailable,
 		Title:       "That did not finish",

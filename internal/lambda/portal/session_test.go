@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/sandbox/sandboxtest"
 )
 
@@ -96,4 +97,17 @@ func TestOnADomainNothingHoldsTheStage(t *testing.T) {
 	login := get("/portal/login?with=github").Header
 	fixture.Contains(t, login.Get("Location"), url.QueryEscape("//api.example.com/portal/callback-github"))
 	fixture.Contains(t, login.Get("Set-Cookie"), "; Path=/portal;")
+}
+
+func TestNoPageLinksToWhatDoesNotAnswer(t *testing.T) {
+	for name, hasDocument := range map[string]bool{"with only the document": true, "with nothing": false} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t, editSite(t, func(about *settings.Site) {
+				about.HasDocument, about.HasReference, about.HasUsage = hasDocument, false, false
+			}))
+			pages := s.visitor().get("").Body + s.signedIn().get("").Body
+			fixture.Lacks(t, pages, `/api-docs"`, "/api-docs?", "/api-usage", "Reference<", "reference<", `href=""`)
+			fixture.Equal(t, "links to the document", strings.Contains(pages, "/api-docs-json"), hasDocument)
+		})
+	}
 }

@@ -1,11 +1,13 @@
 package portal_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"html"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -217,6 +219,22 @@ func (v visitor) onlyKey() keyservice.Key { return v.site.onlyKeyOf(v.customer()
 
 func (v visitor) replace(key keyservice.Key) sandboxtest.Reply {
 	return v.post("/replace", "keyId="+url.QueryEscape(key.ID))
+}
+
+// editSite changes what synth told the pages, which is much quicker than another synth.
+func editSite(t testing.TB, edit func(*settings.Site)) func(*sandbox.Options) {
+	return func(o *sandbox.Options) {
+		paths, err := filepath.Glob(filepath.Join(o.Assembly, "asset.*", settings.SiteFile))
+		fixture.Must(t, err)
+		for _, path := range paths {
+			var about settings.Site
+			fixture.Must(t, json.Unmarshal([]byte(fixture.Read(t, path)), &about))
+			edit(&about)
+			edited, err := json.Marshal(about)
+			fixture.Must(t, err)
+			fixture.Write(t, path, string(edited))
+		}
+	}
 }
 
 var heading = regexp.MustCompile(`<h1>(.*)</h1>`)

@@ -8,19 +8,17 @@ import (
 
 	"prices-api/config/limits"
 	"prices-api/config/names"
-	"prices-api/config/routing"
 )
 
 // Portal is all that the portal knows of the configuration.
 type Portal struct {
-	Product              string          `json:"product,omitempty"` // empty for the default
-	Env                  string          `json:"env"`
-	Plan                 limits.Plan     `json:"plan"`
-	AddressPerMinute     int             `json:"addressRequestsPerMinute"`
-	Example              routing.Example `json:"example"`
-	GuildID              string          `json:"guildId"`
-	MinAccountAgeDays    int             `json:"minAccountAgeDays"`
-	ReplacementsPerMonth int             `json:"replacementsPerMonth"`
+	Product              string      `json:"product,omitempty"` // empty for the default
+	Env                  string      `json:"env"`
+	Plan                 limits.Plan `json:"plan"`
+	AddressPerMinute     int         `json:"addressRequestsPerMinute"`
+	GuildID              string      `json:"guildId"`
+	MinAccountAgeDays    int         `json:"minAccountAgeDays"`
+	ReplacementsPerMonth int         `json:"replacementsPerMonth"`
 
 	SignIn           []Provider `json:"signIn,omitempty"`  // read it through Providers
 	Ungated          []Provider `json:"ungated,omitempty"` // those that may skip the gates that they cannot check

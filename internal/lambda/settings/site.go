@@ -10,8 +10,13 @@ type Site struct {
 	Description string       `json:"description"`
 	Groups      []RouteGroup `json:"groups"`
 	SupportURL  string       `json:"supportUrl,omitempty"`
+	// FirstRequest is a path and query that a GET with nothing but a key can try.
+	FirstRequest string `json:"firstRequest"`
+	// PaidAddressPerMinute is the address limit of a manual-tier key; 0 for none.
+	PaidAddressPerMinute int `json:"paidAddressPerMinute,omitempty"`
 
-	// These say which of our routes exist, so that no page links to one that does not.
+	// These say which of our routes answer, so that no page links to one that does not.
+	HasDocument  bool `json:"hasDocument"`
 	HasPortal    bool `json:"hasPortal"`
 	HasReference bool `json:"hasReference"`
 	HasUsage     bool `json:"hasUsage"`

@@ -51,12 +51,15 @@ func URLOf(event events.APIGatewayProxyRequest) names.URL {
 	return names.RequestURL(scheme+request.DomainName, request.Stage, request.Path, event.Path)
 }
 
-// Links are the paths that a page may link to. One is empty if its route does not exist.
+// Links are the paths that a page may link to. One is empty if its route is missing or closed.
 type Links struct{ Home, Portal, Reference, Document, Usage string }
 
 // LinksOf returns the links for the host that was called.
 func LinksOf(about settings.Site, url names.URL) Links {
-	links := Links{Document: url.Path(routing.DocsPath)}
+	var links Links
+	if about.HasDocument {
+		links.Document = url.Path(routing.DocsPath)
+	}
 	if about.HasUsage {
 		links.Usage = url.Path(routing.UsagePath)
 	}
