@@ -148,7 +148,7 @@ func (m *model) steps() (steps []step) {
 		}
 		add(fmt.Sprintf("tier update %s --quota %d", tier, quota+1), func() { m.tiers[tier]++ })
 		if !inUse[tier] {
-			add("tier delete "+tier, func() {
+			add("tier delete "+tier+" --now", func() {
 				delete(m.tiers, tier)
 				for _, c := range m.customers {
 					delete(c.spent, tier)
