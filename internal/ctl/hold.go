@@ -75,7 +75,6 @@ func (a *app) placing(hold *holds.Hold, command *cobra.Command) *cobra.Command {
 			return nil, errors.New("--for must be from 1m to 30d\n  a limit that is to last belongs in config")
 		}
 		hold.Target = strings.Join(args, "")
-		hold.Until = a.terminal.Now().Add(length)
 		checked, err := a.holds(m).Check(ctx, *hold)
 		if err != nil {
 			return nil, err
@@ -88,11 +87,14 @@ func (a *app) placing(hold *holds.Hold, command *cobra.Command) *cobra.Command {
 				fmt.Sprintf("Upkeep lifts it within %.0f minutes of its end.", names.UpkeepInterval.Minutes()),
 			},
 			Apply: func(ctx context.Context) (tiers.Outcome, error) {
-				checked.Until = a.terminal.Now().Add(length) // the prompt may have waited
+				checked.Until = a.terminal.Now().Add(length) // from now, since the prompt may have waited
 				placed, err := a.holds(m).Place(ctx, checked)
 				if err != nil {
 					const fix = "run it again; if the hold was recorded, `pricesctl hold list` shows it and upkeep applies it"
 					return tiers.Outcome{}, fmt.Errorf("%w\n  %s", err, fix)
+				}
+				if placed.Until.After(checked.Until) {
+					a.say("That hold was there already, and ends later. To end it sooner, release it first.")
 				}
 				a.silent = true
 				if a.json {

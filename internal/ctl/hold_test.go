@@ -3,8 +3,10 @@ package ctl_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"prices-api/config/names"
 	"prices-api/internal/fixture"
 	"prices-api/internal/holds"
+	"prices-api/internal/keys"
 	"prices-api/internal/lambda/upkeep"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/sandboxtest"
@@ -37,10 +40,8 @@ var holdCases = map[string]holdCase{
 }
 
 func (o *operator) tryHold(length string, args ...string) result {
-	return o.runIn(
-		o.t.Context(),
-		"",
-		slices.Concat([]string{"hold"}, args, []string{"--for", length, "--yes", "--json"})...)
+	command := slices.Concat([]string{"hold"}, args, []string{"--for", length, "--yes", "--json"})
+	return o.runIn(o.t.Context(), "", command...)
 }
 
 func (o *operator) hold(length string, args ...string) (id string) {
@@ -53,13 +54,26 @@ func (o *operator) hold(length string, args ...string) (id string) {
 	return placed.ID
 }
 
+// holdService is much cheaper than a command.
+func (o *operator) holdService() *holds.Service {
+	client := keys.NewClient(o.AWS(), o.Door.Env.Names, keys.Long, o.Clock.Now)
+	client.Clock.Skip = o.Clock.Skip
+	return holds.New(o.AWS(), o.Door.Env.Names, client)
+}
+
+func (o *operator) countHolds() int {
+	all, err := o.holdService().List(o.t.Context())
+	fixture.Must(o.t, err)
+	return len(all)
+}
+
 func (o *operator) freeCall() string {
 	o.Clock.Skip(time.Second)
 	return o.Call(assets, sandboxtest.Key(o.Access.APIKey), sandboxtest.From("203.0.113.7")).Outcome()
 }
 
-func (o *operator) throttleOf(route string) string {
-	throttle, _ := o.Cloud.Stage.Throttle(route)
+func (o *operator) assetsThrottle() string {
+	throttle, _ := o.Cloud.Stage.Throttle(assets)
 	return throttle.String()
 }
 
@@ -111,24 +125,21 @@ func TestOverlappingHoldsEachKeepTheirOwnEnd(t *testing.T) {
 		o.hold("2h", "route", assets, "--rate", "5")
 		closed := o.hold("1h", "route", "get  /v1/assets", "--rate", "0")
 		o.hold("30m", "route", assets, "--rate", "0.5")
-		fixture.Equal(t, "with all three", o.throttleOf(assets), "0 req/s, burst 0")
+		fixture.Equal(t, "with all three", o.assetsThrottle(), "0 req/s, burst 0")
 		o.must("hold release " + closed)
-		fixture.Equal(t, "after a release", o.throttleOf(assets), "0.5 req/s, burst 1")
+		fixture.Equal(t, "after a release", o.assetsThrottle(), "0.5 req/s, burst 1")
 		o.Later(time.Hour)
-		fixture.Equal(
-			t,
-			"after an end",
-			o.Repeat(11, assets, sandboxtest.Key(o.KeyOf("acme").Value)),
-			"10×200, 1×429 rate_limited",
-		)
+		paying := sandboxtest.Key(o.KeyOf("acme").Value)
+		fixture.Equal(t, "after an end", o.Repeat(11, assets, paying), "10×200, 1×429 rate_limited")
 		o.Later(time.Hour)
-		fixture.Equal(t, "after the last", o.throttleOf(assets), "200 req/s, burst 400")
+		fixture.Equal(t, "after the last", o.assetsThrottle(), "200 req/s, burst 400")
 	})
 	for name, c := range holdCases {
 		t.Run("for two reasons, "+name, func(t *testing.T) {
 			o := withGold(t)
 			first := o.hold("1h", c.args...)
 			fixture.Equal(t, "the same hold again", o.hold("2h", c.args...), first)
+			fixture.Contains(t, o.tryHold("5m", c.args...).stderr, "ends later")
 			second := o.hold("3h", append(slices.Clone(c.args), "--reason", "another")...)
 			o.must("hold release " + second)
 			o.Later(90 * time.Minute)
@@ -137,6 +148,35 @@ func TestOverlappingHoldsEachKeepTheirOwnEnd(t *testing.T) {
 			fixture.Equal(t, "with neither", o.freeCall(), "200")
 		})
 	}
+}
+
+const closeAssets = `[{"op": "replace", "path": "/~1v1~1assets/GET/throttling/rateLimit", "value": "0"}]`
+
+func (o *operator) patchStage(operations string) {
+	path := "/restapis/" + o.Door.Stage.RestAPIID + "/stages/production"
+	fixture.Equal(o.t, "status", o.byHand("PATCH", path, `{"patchOperations": `+operations+`}`).Status, http.StatusOK)
+}
+
+func TestAHoldNeverOpensARouteThatWasClosedByHand(t *testing.T) {
+	o := withGold(t)
+	o.patchStage(closeAssets)
+	o.hold("1h", "route", assets, "--rate", "5")
+	fixture.Equal(t, "closed before it", o.assetsThrottle(), "0 req/s, burst 10")
+	o.Later(names.UpkeepInterval)
+	fixture.Equal(t, "after upkeep", o.assetsThrottle(), "0 req/s, burst 10")
+	o.Later(time.Hour)
+	fixture.Equal(t, "after its end", o.assetsThrottle(), "200 req/s, burst 400")
+}
+
+func TestDriftsCommandsPutThrottlesBack(t *testing.T) {
+	o := withGold(t)
+	o.patchStage(closeAssets)
+	o.patchStage(`[{"op": "replace", "path": "/*/*/throttling/burstLimit", "value": "9"}]`)
+	commands := regexp.MustCompile(`aws apigateway update-stage .* --patch-operations '(.*)'`)
+	for _, match := range commands.FindAllStringSubmatch(o.run("drift").stdout, -1) {
+		o.patchStage(match[1])
+	}
+	o.must("drift")
 }
 
 // deployOverHolds does the worst that CloudFormation may: it takes a new template, and resets all that a hold overrides.
@@ -168,46 +208,59 @@ func TestADeployNeitherDropsAHoldNorKeepsIt(t *testing.T) {
 			)
 			fixture.Equal(t, "after the deploy", o.freeCall(), c.outcome)
 			o.Later(time.Hour)
-			got := []any{o.freeCall(), o.throttleOf(assets), o.Cloud.Keys.Plans()[0].Throttle.RateLimit}
+			got := []any{o.freeCall(), o.assetsThrottle(), o.Cloud.Keys.Plans()[0].Throttle.RateLimit}
 			fixture.Equal(t, "the new template's limits", got, []any{"200", "150 req/s, burst 400", 2.0})
 		})
 	}
 }
 
-func TestAHoldSurvivesAMishapAtEachCall(t *testing.T) {
-	for name, c := range holdCases {
-		o := withGold(t)
-		runUpkeep := func() { _ = o.Upkeep(t.Context(), events.EventBridgeEvent{}) }
-		for _, kind := range []string{killed, failed} {
-			for call, struck := 1, true; struck; call++ {
-				struck = false
-				t.Run(fmt.Sprint(name, ", ", kind, " at ", call), func(t *testing.T) {
-					m := mishap{call, kind}
-					struck = o.strike(m, func() { o.tryHold("1h", c.args...) })
-					id := o.hold("1h", c.args...)
-					fixture.Equal(t, "after a rerun", o.freeCall(), c.outcome)
-					fixture.Equal(t, "holds", strings.Count(o.must("hold list --json"), `"id"`), 1)
-
-					struck = o.strike(m, func() { o.run("hold release " + id) }) || struck
-					o.run("hold release " + id) // it is refused if the first got through
-					fixture.Equal(t, "after a release and a rerun", o.freeCall(), "200")
-
-					// Nobody reruns this one, and upkeep meets the mishap too.
-					o.strike(m, func() { o.tryHold("1h", c.args...) })
-					o.Clock.Skip(2 * time.Hour)
-					o.strike(m, runUpkeep)
-					o.Later(names.UpkeepInterval)
-					fixture.Equal(
-						t,
-						"once its time is up",
-						[]string{o.freeCall(), o.must("hold list --json")},
-						[]string{"200", "[]\n"},
-					)
-				})
-			}
+// atEachCall moves each kind of mishap to the next AWS call, until a trial has no call left to strike.
+func atEachCall(t *testing.T, name string, trial func(*testing.T, mishap) (struck bool)) {
+	for _, kind := range []string{killed, failed} {
+		for call, struck := 1, true; struck; call++ {
+			struck = false
+			t.Run(fmt.Sprint(name, ", ", kind, " at ", call), func(t *testing.T) {
+				struck = trial(t, mishap{call, kind})
+			})
 		}
-		o.Stop()
 	}
+}
+
+func TestAHoldSurvivesAMishapAtEachCall(t *testing.T) {
+	o := withGold(t)
+	for name, c := range holdCases {
+		atEachCall(t, name+" by the operator", func(t *testing.T, m mishap) bool {
+			struck := o.strike(m, func() { o.tryHold("1h", c.args...) })
+			id := o.hold("1h", c.args...)
+			fixture.Equal(t, "after a rerun", []any{o.freeCall(), o.countHolds()}, []any{c.outcome, 1})
+
+			var release result
+			struck = o.strike(m, func() { release = o.run("hold release " + id) }) || struck
+			if release.code != 0 {
+				o.run("hold release " + id) // it is refused if the first got through
+			}
+			fixture.Equal(t, "after a release and a rerun", o.freeCall(), "200")
+
+			o.strike(m, func() { o.tryHold("1h", c.args...) })
+			o.Later(2 * time.Hour)
+			fixture.Equal(t, "with no rerun, after its end", []any{o.freeCall(), o.countHolds()}, []any{"200", 0})
+			return struck
+		})
+	}
+	service := o.holdService()
+	targets := map[holds.Kind]string{holds.Address: "203.0.113.0/24", holds.Route: assets, holds.Free: ""}
+	atEachCall(t, "all three by upkeep", func(t *testing.T, m mishap) bool {
+		end := o.Clock.Now().Add(time.Hour)
+		for kind, target := range targets {
+			_, err := service.Place(t.Context(), holds.Hold{Kind: kind, Target: target, Until: end})
+			fixture.Must(t, err)
+		}
+		o.Clock.Skip(2 * time.Hour)
+		struck := o.strike(m, func() { _ = service.Reconcile(t.Context()) })
+		o.Later(names.UpkeepInterval)
+		fixture.Equal(t, "after the next run", []any{o.freeCall(), o.countHolds()}, []any{"200", 0})
+		return struck
+	})
 }
 
 func TestAHoldThatWouldNotDoWhatItSaysIsRefused(t *testing.T) {
@@ -216,6 +269,7 @@ func TestAHoldThatWouldNotDoWhatItSaysIsRefused(t *testing.T) {
 		"is not an address or a range": {"1h", "address", "203.0.113.0/33"},
 		"is every address":             {"1h", "address", "0.0.0.0/0"},
 		"    GET /v1/assets\n":         {"1h", "route", "GET /v1/asset", "--rate", "1"},
+		`no throttle for "/v1/assets"`: {"1h", "route", "/v1/assets", "--rate", "1"},
 		`no throttle for "* /*"`:       {"1h", "route", "* /*", "--rate", "1"},
 		"--rate is 200, but a hold":    {"1h", "route", assets, "--rate", "200"},
 		"--rate is NaN":                {"1h", "route", assets, "--rate", "NaN"},
@@ -259,8 +313,7 @@ func TestDriftFindsLimitsChangedByHand(t *testing.T) {
 	}
 	for want, change := range map[string]func(*operator){
 		"GET /v1/assets allows 0 req/s, burst 400, but should allow 200 req/s": func(o *operator) {
-			const patch = `{"patchOperations": [{"op": "replace", "path": "/~1v1~1assets/GET/throttling/rateLimit", "value": "0"}]}`
-			o.byHand("PATCH", "/restapis/"+o.Door.Stage.RestAPIID+"/stages/production", patch)
+			o.patchStage(closeAssets)
 		},
 		`address-limit has been changed: limit is "9000", and should be "300"`: editRule(`"Limit":300`, `"Limit":9000`),
 		"address-hold has been changed: it has lost block":                     editRule(`"Block"`, `"Count"`),
@@ -302,10 +355,6 @@ func TestUpkeepsPolicyLetsItLiftEachHold(t *testing.T) {
 	o.Later(time.Hour)
 	o.Faults.Set(nil)
 	usual := limits.Throttle{Rate: 200, Burst: 400}
-	fixture.Equal(
-		t,
-		"outcome and throttle",
-		[]string{o.freeCall(), o.throttleOf(assets)},
-		[]string{"200", usual.String()},
-	)
+	got := []string{o.freeCall(), o.assetsThrottle()}
+	fixture.Equal(t, "outcome and throttle", got, []string{"200", usual.String()})
 }

@@ -65,6 +65,11 @@ func routeThrottle(route string, usual limits.Throttle, all []Hold, now time.Tim
 	return usual
 }
 
+// isLifting reports whether a hold on a route has ended, and is still recorded.
+func isLifting(route string, all []Hold, now time.Time) bool {
+	return slices.ContainsFunc(all, func(h Hold) bool { return h.Target == route && !h.IsActive(now) })
+}
+
 func (s *Service) applyRoutes(ctx context.Context, deployed *template, all []Hold, now time.Time) error {
 	apiID, live, err := s.liveThrottles(ctx)
 	if err != nil {
@@ -77,7 +82,12 @@ func (s *Service) applyRoutes(ctx context.Context, deployed *template, all []Hol
 			continue
 		}
 		wanted := routeThrottle(h.Target, usual, all, now)
-		if current, stated := live[h.Target]; !stated || current != wanted {
+		current, stated := live[h.Target]
+		if stated && !isLifting(h.Target, all, now) {
+			// Someone may have gone lower by hand, and only the end of a hold may raise a throttle.
+			wanted = limits.Throttle{Rate: min(wanted.Rate, current.Rate), Burst: min(wanted.Burst, current.Burst)}
+		}
+		if !stated || current != wanted {
 			live[h.Target] = wanted
 			patches = append(patches, throttlePatches(h.Target, wanted)...)
 		}
@@ -95,13 +105,13 @@ func (s *Service) applyRoutes(ctx context.Context, deployed *template, all []Hol
 func throttlePatches(route string, throttle limits.Throttle) []types.PatchOperation {
 	verb, path, _ := strings.Cut(route, " ")
 	setting := "/" + strings.ReplaceAll(path, "/", "~1") + "/" + verb + "/throttling/"
+	if route == everyRoute {
+		setting = "/*/*/throttling/"
+	}
+	rate, burst := strconv.FormatFloat(throttle.Rate, 'f', -1, 64), strconv.Itoa(throttle.Burst)
 	return []types.PatchOperation{
-		{
-			Op:    types.OpReplace,
-			Path:  new(setting + "rateLimit"),
-			Value: new(strconv.FormatFloat(throttle.Rate, 'f', -1, 64)),
-		},
-		{Op: types.OpReplace, Path: new(setting + "burstLimit"), Value: new(strconv.Itoa(throttle.Burst))},
+		{Op: types.OpReplace, Path: new(setting + "rateLimit"), Value: &rate},
+		{Op: types.OpReplace, Path: new(setting + "burstLimit"), Value: &burst},
 	}
 }
 

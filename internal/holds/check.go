@@ -25,7 +25,6 @@ func (s *Service) Check(ctx context.Context, hold Hold) (_ Hold, err error) {
 	if !utf8.ValidString(hold.Reason) || utf8.RuneCountInString(hold.Reason) > longestReason {
 		return hold, fmt.Errorf("the reason must be text of at most %d characters", longestReason)
 	}
-	hold.Until = hold.Until.UTC().Truncate(time.Second)
 	if hold.Kind == Address {
 		if hold.Target, err = rangeOf(hold.Target); err != nil {
 			return hold, err
@@ -42,13 +41,13 @@ func (s *Service) Check(ctx context.Context, hold Hold) (_ Hold, err error) {
 	switch hold.Kind {
 	case Address:
 		if !deployed.hasRule(names.HoldRule) {
-			return hold, errors.New(
-				"there is no firewall to block an address\n  set addressLimitEnabled to true, and deploy",
-			)
+			const fix = "set addressLimitEnabled to true, and deploy"
+			return hold, errors.New("there is no firewall to block an address\n  " + fix)
 		}
 	case Route:
-		verb, path, _ := strings.Cut(strings.TrimSpace(hold.Target), " ")
-		hold.Target = strings.ToUpper(verb) + " " + strings.TrimSpace(path)
+		if verb, path, hasVerb := strings.Cut(strings.TrimSpace(hold.Target), " "); hasVerb {
+			hold.Target = strings.ToUpper(verb) + " " + strings.TrimSpace(path)
+		}
 		return hold, deployed.checkRoute(hold)
 	}
 	return hold, nil
@@ -60,20 +59,16 @@ func rangeOf(text string) (string, error) {
 		prefix, err = address.Prefix(address.BitLen())
 	}
 	if err != nil {
-		return "", fmt.Errorf(
-			"%.60q is not an address or a range\n  write one such as 203.0.113.7 or 203.0.113.0/24",
-			text,
-		)
+		const message = "%.60q is not an address or a range\n  write one such as 203.0.113.7 or 203.0.113.0/24"
+		return "", fmt.Errorf(message, text)
 	}
 	const mappedBits = 96
 	if prefix.Addr().Is4In6() && prefix.Bits() >= mappedBits { // WAF sees such a caller as IPv4
 		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-mappedBits)
 	}
 	if prefix.Bits() == 0 {
-		return "", fmt.Errorf(
-			"%s is every address, which WAF does not accept\n  close routes with `hold route` instead",
-			prefix,
-		)
+		const message = "%s is every address, which WAF does not accept\n  close routes with `hold route` instead"
+		return "", fmt.Errorf(message, prefix)
 	}
 	return prefix.Masked().String(), nil
 }
@@ -87,11 +82,8 @@ func (t *template) checkRoute(hold Hold) error {
 				routes.WriteString("\n    " + route)
 			}
 		}
-		return fmt.Errorf(
-			"the deployed stage has no throttle for %.200q\n  name one of these:%s",
-			hold.Target,
-			routes.String(),
-		)
+		const message = "the deployed stage has no throttle for %.200q\n  name one of these:%s"
+		return fmt.Errorf(message, hold.Target, routes.String())
 	}
 	if !(hold.Rate >= 0 && hold.Rate < usual.Rate) {
 		const message = "--rate is %s, but a hold can only lower %s, which allows %s\n  give a lower rate; 0 closes it"

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/wafv2"
 
+	"prices-api/config/limits"
 	"prices-api/config/names"
 	"prices-api/internal/keys"
 )
@@ -47,14 +48,14 @@ func (s *Service) Drift(ctx context.Context, all []Hold) (found []Finding, err e
 	}
 	for _, route := range slices.Sorted(maps.Keys(deployed.throttles)) {
 		wanted := routeThrottle(route, deployed.throttles[route], all, now)
-		isLifting := slices.ContainsFunc(all, func(h Hold) bool { return h.Target == route && !h.IsActive(now) })
+		fix := s.restoreCommand(apiID, route, wanted)
 		name := strings.Replace(route, everyRoute, "The stage's default", 1)
 		if current, stated := live[route]; !stated {
 			message := fmt.Sprintf("%s has no throttle of its own, but should allow %s.", name, wanted)
-			found = append(found, Finding{"changed-throttle", route, message, byHand})
-		} else if current != wanted && !isLifting {
+			found = append(found, Finding{"changed-throttle", route, message, fix})
+		} else if current != wanted && !isLifting(route, all, now) {
 			message := fmt.Sprintf("%s allows %s, but should allow %s.", name, current, wanted)
-			found = append(found, Finding{"changed-throttle", route, message, byHand})
+			found = append(found, Finding{"changed-throttle", route, message, fix})
 		}
 	}
 	if deployed.rules == nil {
@@ -66,6 +67,16 @@ func (s *Service) Drift(ctx context.Context, all []Hold) (found []Finding, err e
 	}
 	addresses, err := s.addressDrift(ctx, all, now)
 	return slices.Concat(found, rules, addresses), err
+}
+
+// restoreCommand is needed because a deploy resets only what its template changes.
+func (s *Service) restoreCommand(apiID, route string, wanted limits.Throttle) string {
+	var patches []string
+	for _, patch := range throttlePatches(route, wanted) {
+		patches = append(patches, fmt.Sprintf(`{"op":"replace","path":%q,"value":%q}`, *patch.Path, *patch.Value))
+	}
+	const command = "aws apigateway update-stage --region %s --rest-api-id %s --stage-name %s --patch-operations '[%s]'"
+	return fmt.Sprintf(command, s.region, apiID, s.env.Name, strings.Join(patches, ","))
 }
 
 func (s *Service) addressDrift(ctx context.Context, all []Hold, now time.Time) (found []Finding, err error) {

@@ -118,10 +118,8 @@ func (s *Service) change(ctx context.Context, edit func(*item) ([]Kind, error)) 
 	for _, kind := range kinds {
 		settled, failure := s.apply(ctx, kind, stored.Holds, now)
 		if failure == nil && settled {
-			stored.Holds = slices.DeleteFunc(
-				stored.Holds,
-				func(h Hold) bool { return h.Kind == kind && !h.IsActive(now) },
-			)
+			isLifted := func(h Hold) bool { return h.Kind == kind && !h.IsActive(now) }
+			stored.Holds = slices.DeleteFunc(stored.Holds, isLifted)
 		}
 		err = errors.Join(err, failure)
 	}
@@ -131,13 +129,11 @@ func (s *Service) change(ctx context.Context, edit func(*item) ([]Kind, error)) 
 	return err
 }
 
-// Place records a hold and applies it. The same hold placed again is only extended, so a rerun makes no duplicate.
+// Place records a hold that Check has returned, and applies it. The same hold placed again is only extended, so a
+// rerun makes no duplicate.
 func (s *Service) Place(ctx context.Context, hold Hold) (Hold, error) {
-	hold, err := s.Check(ctx, hold)
-	if err != nil {
-		return Hold{}, err
-	}
-	err = s.change(ctx, func(stored *item) ([]Kind, error) {
+	hold.Until = hold.Until.UTC().Truncate(time.Second)
+	err := s.change(ctx, func(stored *item) ([]Kind, error) {
 		for i, other := range stored.Holds {
 			if other.Kind == hold.Kind && other.Target == hold.Target && other.Rate == hold.Rate &&
 				other.Reason == hold.Reason {
@@ -159,9 +155,7 @@ func (s *Service) Place(ctx context.Context, hold Hold) (Hold, error) {
 }
 
 // ErrNoSuchHold is also what a second release gets.
-var ErrNoSuchHold = errors.New(
-	"there is no such hold\n  it may have ended; `pricesctl hold list` shows those that have not",
-)
+var ErrNoSuchHold = errors.New("there is no such hold\n  it may have ended; `pricesctl hold list` shows the rest")
 
 // Release ends a hold now. Any other on the same target stays in force.
 func (s *Service) Release(ctx context.Context, id string) error {
