@@ -86,7 +86,7 @@ func (a *app) replay(
 	if options.source == deployedLog {
 		reading.Days = cmp.Or(reading.Days, defaultDays)
 	}
-	what := traffic.Options{Watched: report.Watched(after.Name)}
+	what := traffic.Options{Watched: report.Watched(after.Name), MayQuote: reading.ShowNames}
 	if reading.Days > 0 {
 		what.Since = a.terminal.Now().AddDate(0, 0, -reading.Days)
 	}

@@ -117,6 +117,13 @@ func TestAReplayPredictsWhatTheSandboxThenRefuses(t *testing.T) {
 		}
 		fixture.Contains(t, before.run(command+" --names").stdout, "callers: acme (")
 	})
+	t.Run("a key that the registry has lost is not taken for a free one", func(t *testing.T) {
+		empty := filepath.Join(t.TempDir(), "tiers.yaml")
+		fixture.Write(t, empty, "version: 1\n")
+		known, _ := before.replay(changed(throttle), "--traffic "+before.log)
+		lost, _ := before.replay(changed(throttle), "--traffic "+before.log+" --registry "+empty)
+		fixture.Equal(t, "the replay", lost.Replays, known.Replays)
+	})
 	t.Run("a route that nobody calls is still harm", func(t *testing.T) {
 		got := before.run("impact " + before.assembly + " " + changed(removal[1:]) + " --traffic " + before.log)
 		fixture.Contains(t, got.stdout, "POST /v1/prices/batch is removed.\n    Nobody called it in the log's ")

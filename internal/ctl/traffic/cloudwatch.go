@@ -9,6 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+
+	"prices-api/internal/assembly"
 )
 
 // A Query is the part of the deployed log to read.
@@ -18,11 +20,20 @@ type Query struct {
 	Patience time.Duration // reading stops after this long
 }
 
+// LogGroup names the group that has a stage's access log.
+func LogGroup(door *assembly.FrontDoor) (string, error) {
+	_, group, _ := strings.Cut(door.Stage.AccessLogSetting.DestinationArn, ":log-group:")
+	if group = strings.TrimSuffix(group, ":*"); group == "" {
+		return "", errors.New("the stage writes no access log to CloudWatch")
+	}
+	return group, nil
+}
+
 // Fetch adds the access log of the side before the change, oldest first. It reports whether it read all of it.
 func (r *Replay) Fetch(ctx context.Context, query Query, progress Progress) (isWhole bool, err error) {
-	_, group, _ := strings.Cut(r.options.Before.Stage.AccessLogSetting.DestinationArn, ":log-group:")
-	if group = strings.TrimSuffix(group, ":*"); group == "" {
-		return false, errors.New("the stage before the change writes no access log to CloudWatch")
+	group, err := LogGroup(r.options.Before)
+	if err != nil {
+		return false, err
 	}
 	bounded, stop := context.WithTimeout(ctx, query.Patience)
 	defer stop()

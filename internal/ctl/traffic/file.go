@@ -30,7 +30,11 @@ func (r *Replay) Read(ctx context.Context, name string, file io.Reader, progress
 	lines.Buffer(make([]byte, MaxLineBytes), MaxLineBytes)
 	for lines.Scan() {
 		if err := r.Add(lines.Bytes()); err != nil && firstFault == nil {
-			firstFault = fmt.Errorf("%s:%d: %s %w", name, number+1, yamlfile.Quote(lines.Text()), err)
+			line := "the line"
+			if r.options.MayQuote {
+				line = yamlfile.Quote(lines.Text())
+			}
+			firstFault = fmt.Errorf("%s:%d: %s %w", name, number+1, line, err)
 		}
 		if number++; number%batch != 0 {
 			continue
@@ -42,22 +46,15 @@ func (r *Replay) Read(ctx context.Context, name string, file io.Reader, progress
 	}
 	switch err := errors.Join(ctx.Err(), lines.Err()); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf(
-			"%s:%d: is longer than the limit of %d KiB\n  write one entry on each line",
-			name,
-			number+1,
-			MaxLineBytes>>10,
-		)
+		const message = "%s:%d: is longer than the limit of %d KiB\n  write one entry on each line"
+		return fmt.Errorf(message, name, number+1, MaxLineBytes>>10)
 	case err != nil:
 		return fmt.Errorf("%s: after line %d: %w", name, number, err)
 	case isMany(r.result.Unreadable, number):
 		return fmt.Errorf("%w\n  give the gateway's access log, with one JSON entry on each line", firstFault)
 	case isMany(r.result.OutOfOrder, number):
-		return fmt.Errorf(
-			"%s: %d of its lines are far out of order\n  sort it by time, oldest first",
-			name,
-			r.result.OutOfOrder,
-		)
+		const message = "%s: %d of its lines are far out of order\n  sort it by time, oldest first"
+		return fmt.Errorf(message, name, r.result.OutOfOrder)
 	}
 	return nil
 }

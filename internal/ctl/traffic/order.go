@@ -17,6 +17,7 @@ type request struct {
 	isExact     bool // or else ms is the start of its second
 	hasToken    bool
 	wasFiltered bool // by the firewall, before its key was looked at
+	wasServed   bool
 }
 
 // slack is how many lines may overtake a request. A log is written by many hosts, each as its requests end.

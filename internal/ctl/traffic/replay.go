@@ -35,6 +35,8 @@ type Options struct {
 	Since         time.Time           // earlier requests are skipped
 	// Watched are the routes whose callers are wanted even if none is refused.
 	Watched []string
+	// MayQuote lets an error show a line, which may name a caller.
+	MayQuote bool
 }
 
 // A Replay takes a log line by line.
@@ -113,6 +115,7 @@ func (r *Replay) Add(text []byte) error {
 	next.route = r.routeOf(l.verb, l.route)
 	next.hasToken = isSet(l.principal) && string(l.refusal) != "ACCESS_DENIED"
 	next.wasFiltered = string(l.refusal) == "WAF_FILTERED"
+	next.wasServed = string(l.refusal) == "-"
 	if isSet(l.keyID) && string(l.refusal) != "INVALID_API_KEY" {
 		next.key = r.keyOf(l.keyID)
 	}
@@ -211,12 +214,14 @@ func (r *Replay) judge(next *request) {
 		from.lastKey = next.key
 	}
 	var layers [2]Layer
+	spared := exemptions{mayGrow: next.wasServed}
 	for i, s := range r.sides {
 		var use *meter
 		if next.key != nil {
 			use = &next.key.meters[i]
 		}
-		layers[i] = s.judge(next, &next.route.ways[i], from.windows[i], use)
+		layers[i] = s.judge(next, &next.route.ways[i], from.windows[i], use, &spared)
+		spared.mayGrow = false
 	}
 	r.result.compare(next, layers[0], layers[1])
 }

@@ -98,12 +98,8 @@ func TestLogsAsPeopleHaveThemGiveOneResult(t *testing.T) {
 			result := replay.Finish()
 			more, callers := result.More([]traffic.Layer{traffic.MethodThrottle}, []string{assets})
 			// Ten a second, spread evenly, of which every other one finds a token.
-			fixture.Equal(
-				t,
-				"requests, refusals and callers",
-				[]int{result.Requests, more, len(callers)},
-				[]int{200, 100, 5},
-			)
+			got := []int{result.Requests, more, len(callers)}
+			fixture.Equal(t, "requests, refusals and callers", got, []int{200, 100, 5})
 			fixture.Equal(t, "refused before", result.RefusedBefore, 0)
 		})
 	}
@@ -112,7 +108,7 @@ func TestLogsAsPeopleHaveThemGiveOneResult(t *testing.T) {
 func TestWhatIsNotALogIsRefused(t *testing.T) {
 	whole := gzipped(strings.Join(steady(20), "\n"))
 	for name, c := range map[string]struct{ text, want string }{
-		"other text":   {"hello\nworld\n", "log:1: hello is not a JSON object"},
+		"other text":   {"hello\nworld\n", "log:1: the line is not a JSON object"},
 		"no line ends": {strings.Join(steady(1), "\r"), "holds several entries"},
 		"another log":  {`{"level":"info"}`, "lacks the verb, route or address"},
 		"a wrong time": {strings.Replace(steady(1)[0], "Mar", "03", 1), "has no time"},
@@ -122,6 +118,26 @@ func TestWhatIsNotALogIsRefused(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { fixture.Fails(t, read(newReplay(t), c.text), c.want) })
 	}
+}
+
+func TestAnErrorShowsALineOnlyWhereCallersMayBeNamed(t *testing.T) {
+	for _, mayQuote := range []bool{false, true} {
+		replay, err := traffic.New(traffic.Options{Before: door(t), After: door(t), MayQuote: mayQuote})
+		fixture.Must(t, err)
+		message := read(replay, `192.0.2.1 - - "GET /"`).Error()
+		fixture.Equal(t, message+" has the address", strings.Contains(message, "192.0.2.1"), mayQuote)
+	}
+}
+
+// One key at one address is served twenty times a second, which only a tier and the token would allow.
+func TestACallerWhoWasAboveTheOldLimitsStillCounts(t *testing.T) {
+	replay := newReplay(t, throttle("10", "1")...)
+	for i := range 20 * 60 {
+		fixture.Must(t, replay.Add([]byte(released(start.Add(time.Duration(i/20)*time.Second), 1))))
+	}
+	result := replay.Finish()
+	more, _ := result.More([]traffic.Layer{traffic.MethodThrottle}, []string{assets})
+	fixture.Equal(t, "refused before, and by the new throttle", []int{result.RefusedBefore, more}, []int{0, 600})
 }
 
 func TestAQuotaIsJudgedByThePaceToo(t *testing.T) {
@@ -210,9 +226,10 @@ func (l *busyLog) Read(into []byte) (int, error) {
 	return count, nil
 }
 
-// BenchmarkReplay includes the time to make up the log. Run it with -benchtime 1x.
+// BenchmarkReplay includes the time to make up the log. Time grows linearly if ns/line does not grow.
+// The memory is all that the process has taken from the system so far, so run it alone, with -benchtime 1x.
 func BenchmarkReplay(b *testing.B) {
-	for _, lines := range []int{1_000_000, 10_000_000} {
+	for _, lines := range []int{1_000_000, 3_000_000, 10_000_000} {
 		b.Run(fmt.Sprint(lines, " lines"), func(b *testing.B) {
 			for b.Loop() {
 				replay := newReplay(b, throttle("0.5", "1")...)
@@ -221,7 +238,12 @@ func BenchmarkReplay(b *testing.B) {
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64(memory.Sys>>20), "peak-MB")
+			each, megabytes := b.Elapsed()/time.Duration(b.N), float64(memory.Sys)/1e6
+			b.ReportMetric(float64(each)/float64(lines), "ns/line")
+			b.ReportMetric(megabytes, "peak-MB")
+			if each > 30*time.Second || megabytes > 300 {
+				b.Errorf("it took %v and %.0f MB, and may take 30 s and 300 MB", each, megabytes)
+			}
 		})
 	}
 }

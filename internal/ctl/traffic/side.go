@@ -117,9 +117,17 @@ func (s *side) wayOf(verb, path string) (w way) {
 	return w
 }
 
+// exemptions are the limits that the log shows a request to have passed, though the old side would refuse it. Its
+// caller had what the log cannot show: the token on a route that does not ask for it, or a tier that the registry no
+// longer has. Refusing it on both sides would hide what the change does to it in later layers.
+type exemptions struct {
+	mayGrow          bool // while the old side judges a request that was served
+	address, ownPlan bool
+}
+
 // judge takes a request through the layers in the sandbox's order, and returns the one that refuses it.
-func (s *side) judge(r *request, w *way, windows []limiter.Window, use *meter) Layer {
-	if s.blocks(r, w, windows) {
+func (s *side) judge(r *request, w *way, windows []limiter.Window, use *meter, spared *exemptions) Layer {
+	if s.blocks(r, w, windows, spared) {
 		if r.key != nil && r.key.isMarked {
 			return ManualAddressLimit
 		}
@@ -142,8 +150,10 @@ func (s *side) judge(r *request, w *way, windows []limiter.Window, use *meter) L
 	if use == nil || use.plan == nil {
 		return Credential
 	}
-	planAdmits := func() bool { return use.bucket == nil || use.bucket.AllowN(now, 1) }
-	switch limiter.Judge(use.hasQuota(now), planAdmits, methodAdmits) {
+	hasQuota := use.hasQuota(now)
+	spared.ownPlan = spared.ownPlan || (spared.mayGrow && (!hasQuota || use.isDrained(now)))
+	planAdmits := func() bool { return spared.ownPlan || use.bucket == nil || use.bucket.AllowN(now, 1) }
+	switch limiter.Judge(spared.ownPlan || hasQuota, planAdmits, methodAdmits) {
 	case limiter.QuotaSpent:
 		return Quota
 	case limiter.PlanThrottled:
@@ -151,12 +161,14 @@ func (s *side) judge(r *request, w *way, windows []limiter.Window, use *meter) L
 	case limiter.MethodThrottled:
 		return MethodThrottle
 	}
-	use.used++
-	use.total++
+	if !spared.ownPlan {
+		use.used++
+		use.total++
+	}
 	return admitted
 }
 
-func (s *side) blocks(r *request, w *way, windows []limiter.Window) bool {
+func (s *side) blocks(r *request, w *way, windows []limiter.Window, spared *exemptions) bool {
 	carries := ordinary
 	if r.hasToken {
 		carries = internalToken
@@ -165,7 +177,13 @@ func (s *side) blocks(r *request, w *way, windows []limiter.Window) bool {
 	}
 	for _, i := range w.checks[carries] {
 		check := &s.checks[i]
-		if check.Limit == 0 || windows[i].Count(r.ms/1000, check.WindowSeconds) > check.Limit {
+		if check.Limit == 0 {
+			return check.Rule.Action.Allow == nil
+		}
+		if windows[i].Count(r.ms/1000, check.WindowSeconds) <= check.Limit {
+			continue
+		}
+		if spared.address = spared.address || spared.mayGrow; !spared.address {
 			return check.Rule.Action.Allow == nil
 		}
 	}
@@ -194,6 +212,8 @@ func (m *meter) hasQuota(now time.Time) bool {
 	}
 	return m.plan.quota == 0 || m.used < m.plan.quota
 }
+
+func (m *meter) isDrained(now time.Time) bool { return m.bucket != nil && m.bucket.TokensAt(now) < 1 }
 
 func nextRefill(now time.Time, period string) time.Time {
 	year, month, day := now.Date()
