@@ -3,15 +3,24 @@ package ctl_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/ctl/verify"
 	"prices-api/internal/fixture"
+	"prices-api/internal/keys"
+	"prices-api/internal/sandbox"
 	"prices-api/internal/sandbox/faults"
+	"prices-api/internal/sandbox/keyservice"
+	"prices-api/internal/sandbox/sandboxtest"
 )
 
 const (
@@ -19,22 +28,46 @@ const (
 	freePlan     = "ApiUsagePlanDBBE8AB1"
 )
 
-// newVerifier lowers the paying keys' address limit, which would otherwise take most of a run's calls.
+// newVerifier lowers the largest limits, in the config and in what is deployed, since they decide a run's calls.
 func newVerifier(t *testing.T, mutations ...fixture.Mutation) *operator {
-	lower := fixture.Property(firewallType, "Rules.2.Statement.RateBasedStatement.Limit", "800")
-	o := newOperator(t, append([]fixture.Mutation{lower}, mutations...)...)
-	o.config = fixture.Config(t, fixture.Set("addressLimitManualTierPerMinute", "800"))
+	return newVerifierWith(t, "", mutations...)
+}
+
+func newVerifierWith(t *testing.T, handlerURL string, mutations ...fixture.Mutation) *operator {
+	dir := fixture.Assembly(t)
+	lower := strings.NewReplacer(
+		`"ThrottlingBurstLimit": 400`, `"ThrottlingBurstLimit": 50`, `"burst":400`, `"burst":50`,
+		`"ThrottlingBurstLimit": 100`, `"ThrottlingBurstLimit": 50`, `"burst":100`, `"burst":50`,
+		`"Limit": 300,`, `"Limit": 40,`, `"addressRequestsPerMinute":300`, `"addressRequestsPerMinute":40`,
+		`"Limit": 6000,`, `"Limit": 200,`,
+	)
+	for _, pattern := range []string{"*ApiGateway.template.json", "asset.*/openapi.json"} {
+		paths, _ := filepath.Glob(filepath.Join(dir, pattern))
+		for _, path := range paths {
+			fixture.Write(t, path, lower.Replace(fixture.Read(t, path)))
+		}
+	}
+	withHandler := func(options *sandbox.Options) { options.HandlerURL = handlerURL }
+	o := &operator{Sandbox: sandboxtest.Start(t, fixture.Mutate(t, dir, mutations...), withHandler), t: t}
+	t.Setenv("AWS_MAX_ATTEMPTS", "1") // the SDK's own retries wait on real time
+	t.Setenv("AWS_CA_BUNDLE", "")     // reading one takes longer than a command
+	o.config = fixture.Config(t,
+		fixture.Set("apiGatewayThrottleBurst", "50"),
+		fixture.Set("addressLimitPerMinute", "40"),
+		fixture.Set("addressLimitManualTierPerMinute", "200"),
+	)
 	o.StopMidMonth()
 	return o
 }
 
-func (o *operator) verify(ctx context.Context) (r result, report verify.Report) {
+func (o *operator) verify(ctx context.Context, flags ...string) (r result, report verify.Report) {
 	file := filepath.Join(o.t.TempDir(), "report.json")
-	r = o.runIn(ctx, "", "verify", "--yes", "--wait", "6s", "--report", file)
+	r = o.runIn(ctx, "", append([]string{"verify", "--yes", "--wait", "6s", "--report", file}, flags...)...)
 	text := fixture.Read(o.t, file)
 	fixture.Must(o.t, json.Unmarshal([]byte(text), &report))
 	marker := o.Cloud.Secret(o.Door.Env.Names.MarkerSecret())
 	fixture.Lacks(o.t, text+r.stdout, o.Access.APIKey, o.Access.InternalToken, marker, "127.0.0.1", "000000000000")
+	fixture.Equal(o.t, "the report's exit code", report.ExitCode, r.code)
 	return r, report
 }
 
@@ -43,26 +76,40 @@ func (o *operator) isAsItWas() {
 	o.Faults.Set(nil)
 	fixture.Equal(o.t, "keys", len(o.Cloud.Keys.Keys()), 1)
 	fixture.Lacks(o.t, o.byHand("GET", "/usageplans", "").Body, "verify")
-	fixture.Equal(o.t, "holds", strings.TrimSpace(o.must("hold list --json")), "[]")
+	fixture.Equal(o.t, "holds", o.countHolds(), 0)
 }
 
-func TestVerifyPasses(t *testing.T) {
-	o := newVerifier(t)
-	r, report := o.verify(t.Context())
+// The clock moves only as the command waits, and the control plane keeps AWS's rates.
+func TestVerifyPassesOnTheShippedLimitsWithinTwoMinutes(t *testing.T) {
+	o := newOperator(t)
+	o.Clock.Stop()
+	r, report := o.verify(t.Context(), "--wait", "2m")
 	fixture.Equal(t, r.stdout+r.stderr, r.code, 0)
 	fixture.Lacks(t, r.stdout, "not settled", "FAILED")
-	fixture.Contains(
-		t,
-		r.stdout,
-		"a keyed call succeeds",
-		"saw address_limited",
-		"(of AWS) a cached reply spends quota",
-	)
+	fixture.Contains(t, r.stdout, "a keyed call succeeds", "saw address_limited", "a cached reply spends quota")
 	fixture.Equal(t, "complete", report.Complete, true)
+	fixture.Equal(t, fmt.Sprint(report.Seconds, " seconds are under 120"), report.Seconds < 120, true)
+	o.Cloud.Keys.Unthrottle()
 	o.isAsItWas()
+}
 
-	again := o.runIn(t.Context(), "", "verify", "--yes", "--report", filepath.Join(t.TempDir(), "a"))
-	fixture.Equal(t, "straight after another run:\n"+again.stdout, again.code, 0)
+func TestVerifyPassesStraightAfterAnotherRun(t *testing.T) {
+	o := newVerifier(t)
+	for range 2 {
+		r, _ := o.verify(t.Context(), "--wait", "2m")
+		fixture.Equal(t, r.stdout+r.stderr, r.code, 0)
+	}
+}
+
+// fails demands that a run blames a claim, and leaves nothing behind.
+func (o *operator) fails(claim string) {
+	r, report := o.verify(o.t.Context())
+	isIt := func(got verify.Result) bool {
+		return got.Status == verify.Failed && strings.HasPrefix(got.Claim, claim)
+	}
+	fixture.Equal(o.t, claim+" failed in:\n"+r.stdout, slices.ContainsFunc(report.Results, isIt), true)
+	fixture.Equal(o.t, "exit code", r.code, 1)
+	o.isAsItWas()
 }
 
 func TestVerifyFindsEachBrokenPromise(t *testing.T) {
@@ -87,21 +134,75 @@ func TestVerifyFindsEachBrokenPromise(t *testing.T) {
 		"holds only counted": {property(firewallType, "Rules.0.Action", counts), "a hold blocks an address"},
 		"no address limit":   {property(firewallType, "Rules.1.Action", counts), "the address limit counts a forged token"},
 		"the token counted":  {property(firewallType, "Rules.1."+rate+"ScopeDownStatement", "null"), "the address limit counts"},
-		"no higher limit":    {property(firewallType, "Rules.2."+rate+"Limit", "300"), "only a paying key on a keyed route"},
+		"no higher limit":    {property(firewallType, "Rules.2."+rate+"Limit", "40"), "only a paying key on a keyed route"},
 		"no limit if paying": {property(firewallType, "Rules.2.Action", counts), "a paying key's address has a limit"},
+		"a log without keys": {fixture.Replace("identity.apiKeyId", "stage"), "the access log says who"},
 		"a smoke test's":     {fixture.Remove("GET /api-docs-json"), "the published limits match config"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			o := newVerifier(t, c.mutation)
-			r, report := o.verify(t.Context())
-			isIt := func(got verify.Result) bool {
-				return got.Status == verify.Failed && strings.HasPrefix(got.Claim, c.claim)
-			}
-			fixture.Equal(t, c.claim+" failed in:\n"+r.stdout, slices.ContainsFunc(report.Results, isIt), true)
-			fixture.Equal(t, "exit code", r.code, 1)
-			o.isAsItWas()
-		})
+		t.Run(name, func(t *testing.T) { newVerifier(t, c.mutation).fails(c.claim) })
 	}
+}
+
+// No template can make AWS ignore a throttle of 0, so here it accepts the change and does nothing.
+func TestVerifyFindsAHoldThatAWSIgnores(t *testing.T) {
+	ignoring := func(o *operator, isIgnored func(faults.Call) bool) *operator {
+		o.Faults.Set(func(call faults.Call) (fault faults.Fault) {
+			if isIgnored(call) {
+				fault.Status = http.StatusOK
+			}
+			return fault
+		})
+		return o
+	}
+	t.Run("on a route", func(t *testing.T) {
+		changesStage := func(call faults.Call) bool { return call.Operation == "UpdateStage" }
+		ignoring(newVerifier(t), changesStage).fails("a hold closes a route")
+	})
+	t.Run("on free keys that are slow enough to be refused anyway", func(t *testing.T) {
+		o := newVerifier(t, fixture.Property(freePlan, "Throttle.RateLimit", "0.25"))
+		o.editConfig("selfServicePlanRateLimit: 1", "selfServicePlanRateLimit: 0.25")
+		path := "/usageplans/" + o.FreePlanID()
+		changesPlan := func(call faults.Call) bool { return call.Operation == "UpdateUsagePlan" && call.Path == path }
+		ignoring(o, changesPlan).fails("a hold stops free keys")
+	})
+}
+
+func (o *operator) editConfig(old, with string) {
+	path := filepath.Join(o.config, fixture.Production)
+	text := fixture.Read(o.t, path)
+	fixture.Contains(o.t, text, old)
+	fixture.Write(o.t, path, strings.Replace(text, old, with, 1))
+}
+
+func TestVerifyDoesNotBlameTheLimitsForAFailingHandler(t *testing.T) {
+	backend := httptest.NewServer(nil)
+	backend.Close()
+	r, _ := newVerifierWith(t, backend.URL).verify(t.Context())
+	fixture.Contains(t, r.stdout, "FAILED       a keyed call succeeds")
+	for _, claim := range []string{"a free key gets its burst", "a key stops at its quota", "GET /v1/assets has a"} {
+		fixture.Contains(t, r.stdout, "held         "+claim)
+	}
+}
+
+func TestVerifyNamesEachThrottleThatItLeavesOut(t *testing.T) {
+	o := newVerifier(t)
+	o.editConfig("apiGatewayCacheEnabled: true", "apiGatewayCacheEnabled: false")
+	fixture.Contains(t, o.run("verify --dry-run --json").stdout, "GET /v1/assets for a few seconds. Up to 172 of")
+	o.editConfig("apiGatewayThrottleBurst: 50", "apiGatewayThrottleBurst: 501")
+	r, _ := o.verify(t.Context())
+	fixture.Contains(t, r.stdout, "not settled  GET /v1/assets has a throttle of its own")
+}
+
+func TestVerifyLeavesACustomersKeyOnATierOfItsName(t *testing.T) {
+	o := newVerifier(t)
+	env := o.Door.Env.Names
+	theirs := keyservice.Key{Name: keys.Name(env, "verify", "1"), Tags: env.KeyTags(names.IssuerOperator, "verify")}
+	_, err := o.Cloud.Keys.AddKey(theirs, o.FreePlanID())
+	fixture.Must(t, err)
+	o.fail("CreateUsagePlan")
+	r, report := o.verify(t.Context())
+	fixture.Equal(t, "exit code and keys", []int{r.code, len(o.Cloud.Keys.Keys())}, []int{2, 2})
+	fixture.Contains(t, report.Error, "CreateUsagePlan")
 }
 
 func TestVerifySendsNothingUntilItIsAgreedTo(t *testing.T) {
@@ -109,6 +210,9 @@ func TestVerifySendsNothingUntilItIsAgreedTo(t *testing.T) {
 	r := o.runIn(t.Context(), "n\n", "verify", "--report", filepath.Join(t.TempDir(), "a"))
 	fixture.Contains(t, r.stderr, "send at most", "$0.", "Stop every free key", "nothing was sent")
 	fixture.Equal(t, "exit code", r.code, 2)
+	o.refuses("verify --yes --report "+t.TempDir(), "name another file")
+	o.refuses("verify --yes --wait -1s", "give at least 2s")
+	o.refuses("verify --yes --address 10.0.0.0/8", "write one address")
 	fixture.Lacks(t, o.Log.String(), "GET ")
 
 	o.must("hold free --for 5m --yes")
@@ -116,7 +220,8 @@ func TestVerifySendsNothingUntilItIsAgreedTo(t *testing.T) {
 }
 
 func TestVerifyCleansUpAfterCtrlC(t *testing.T) {
-	for _, operation := range []string{"CreateUsagePlan", "CreateUsagePlanKey", "UpdateStage", "UpdateUsagePlan", "UpdateIPSet"} {
+	changes := []string{"CreateUsagePlan", "CreateUsagePlanKey", "UpdateStage", "UpdateUsagePlan", "UpdateIPSet"}
+	for _, operation := range changes {
 		t.Run(operation, func(t *testing.T) {
 			o := newVerifier(t)
 			ctx, cancel := context.WithCancel(t.Context())
@@ -129,6 +234,7 @@ func TestVerifyCleansUpAfterCtrlC(t *testing.T) {
 			})
 			r, report := o.verify(ctx)
 			fixture.Equal(t, "exit code, and complete", []any{r.code, report.Complete}, []any{2, false})
+			fixture.Contains(t, r.stderr, "Cleaning up", "stopped before the end")
 			o.isAsItWas()
 		})
 	}
@@ -140,4 +246,13 @@ func TestWhatVerifyMayNotTryIsNotSettled(t *testing.T) {
 	r, _ := o.verify(t.Context())
 	fixture.Contains(t, r.stdout, "not settled  a carried quota is enforced")
 	fixture.Equal(t, "exit code", r.code, 2)
+}
+
+func TestAnAssumptionThatIsNotSettledDoesNotFailARun(t *testing.T) {
+	o := newVerifier(t)
+	o.Cloud.Keys.LagUsage(time.Hour)
+	o.fail("FilterLogEvents")
+	r, _ := o.verify(t.Context(), "--address", "127.0.0.1")
+	fixture.Contains(t, r.stdout, "not settled  (of AWS) usage is reported", "not settled  (of AWS) the access log")
+	fixture.Equal(t, r.stdout, r.code, 0)
 }

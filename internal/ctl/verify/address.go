@@ -50,7 +50,7 @@ func (r *Run) addressCalls(limit int) int {
 func (r *Run) payingCalls() int {
 	settings := r.config.Settings
 	if !r.hasKeyed || settings.AddressLimit > maxAddressLimit ||
-		above(settings.AddressLimit) > settings.ManualAddressLimit/2 {
+		above(settings.AddressLimit) > settings.ManualAddressLimit/3 {
 		return 0
 	}
 	return above(settings.AddressLimit)
@@ -63,31 +63,25 @@ func (r *Run) exceed(ctx context.Context, h *host, request smoke.Request, limit 
 	}
 	counts, took := r.flood(ctx, h, request, above(limit))
 	passed, start := counts.besides(limits.CodeAddressLimited), r.clock.Now()
+	isTooSlow := took > limits.AddressWindowSeconds*time.Second || counts[noReply] > limit/10
 	for try := 0; counts[limits.CodeAddressLimited] == 0; try++ {
-		if try == r.wafPolls() && (took > limits.AddressWindowSeconds*time.Second || counts[noReply] > 0) {
+		if try == r.wafPolls() && isTooSlow {
 			return notSettled("this machine cannot send %s calls in a minute", limits.Figure(above(limit)))
 		} else if try == r.wafPolls() {
-			return failed(
-				"%s calls passed a limit of %s, in %v",
-				limits.Figure(passed),
-				limits.Figure(limit),
-				r.since(start),
-			)
+			const message = "%s calls passed a limit of %s, in %v"
+			return failed(message, limits.Figure(passed), limits.Figure(limit), r.since(start))
 		}
 		r.pause(ctx, pollEvery.Seconds())
 		counts, _ = r.flood(ctx, h, request, sustain(limit))
 		passed += counts.besides(limits.CodeAddressLimited)
 	}
-	if passed < limit/2 {
+	const earlierCalls = 10 // those of other checks, which WAF has counted too
+	if passed+earlierCalls < limit/2 {
 		const message = "only %d calls passed a limit of %s, unless others share this address"
 		return failed(message, passed, limits.Figure(limit))
 	}
-	return held(
-		"it blocked after %s calls and %v, with a limit of %s",
-		limits.Figure(passed),
-		r.since(start),
-		limits.Figure(limit),
-	)
+	const message = "it blocked after %s calls and %v, with a limit of %s"
+	return held(message, limits.Figure(passed), r.since(start), limits.Figure(limit))
 }
 
 // passAddressLimit gets this address blocked, with nothing but a forged token. It first sends as many calls as

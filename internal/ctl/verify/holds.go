@@ -3,8 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -25,14 +23,32 @@ type holdTrial struct {
 	refusal string
 	refused func(*host) smoke.Request
 	spared  smoke.Request
+	// rate is the usual one of the throttle that the hold lowers, if it lowers one.
+	rate float64
+}
+
+// refill is long enough for a drained bucket to admit a call again, which it never does under a hold.
+func (t holdTrial) refill() time.Duration {
+	if t.rate == 0 {
+		return 0
+	}
+	return max(time.Second, time.Duration(1.5/t.rate*float64(time.Second)))
 }
 
 // try places the hold, sees it work on every host, releases it, and sees that work too.
 func (r *Run) try(ctx context.Context, trial holdTrial) outcome {
+	wait := r.options.Smoke.Wait
+	if trial.refill() > wait {
+		return notSettled("its usual rate is too low to tell from a hold in %v; try a longer --wait", wait)
+	}
 	// If this process is killed, upkeep lifts the hold.
-	trial.hold.Until = r.clock.Now().Add(r.options.Smoke.Wait + 2*time.Minute)
+	trial.hold.Until = r.clock.Now().Add(wait + trial.refill() + 2*time.Minute)
 	trial.hold.Reason = holdReason
-	placed, err := r.holds.Place(context.WithoutCancel(ctx), trial.hold)
+	checked, err := r.holds.Check(ctx, trial.hold)
+	if err != nil {
+		return notSettled("it could not be placed: %v", err)
+	}
+	placed, err := r.holds.Place(context.WithoutCancel(ctx), checked)
 	if err != nil {
 		return notSettled("it could not be placed: %v", errors.Join(err, r.releaseHolds(ctx)))
 	}
@@ -45,49 +61,61 @@ func (r *Run) try(ctx context.Context, trial holdTrial) outcome {
 	if result.status != Held {
 		return result
 	}
-	ended, isOver := r.await(ctx, func() bool { return !slices.Contains(r.refusedOn(ctx, trial), true) })
-	if !isOver {
-		return failed("calls are still refused %v after its release", ended)
-	}
-	return held("it began within %v, and ended within %v", began, ended)
-}
-
-func (r *Run) refusedOn(ctx context.Context, trial holdTrial) (refused []bool) {
+	start = r.clock.Now()
 	for _, h := range r.hosts {
-		refused = append(refused, r.refusalOf(ctx, h, trial.refused(h)) == trial.refusal)
+		passes := func() bool { return r.refusalOf(ctx, h, trial.refused(h)) == admitted }
+		if _, isOver := r.await(ctx, passes); !isOver {
+			return failed("calls to %s are still refused %v after its release", h.name, r.since(start))
+		}
 	}
-	return refused
+	return held("on every host, it began within %v, and ended within %v", began, r.since(start))
 }
 
 func (r *Run) observe(ctx context.Context, trial holdTrial) outcome {
-	// A bucket that an earlier check drained would refill between polls, so only refusals in a row show a hold.
-	inARow := 0
+	passes := func(h *host) bool { return r.refusalOf(ctx, h, trial.refused(h)) != trial.refusal }
 	took, began := r.await(ctx, func() bool {
-		if inARow++; slices.Contains(r.refusedOn(ctx, trial), false) {
-			inARow = 0
+		if slices.ContainsFunc(r.hosts, passes) {
+			return false
 		}
-		return inARow == min(confirmations, r.polls())
+		r.pause(ctx, trial.refill().Seconds())
+		return !slices.ContainsFunc(r.hosts, passes)
 	})
-	if !began {
+	if !began && trial.hold.Kind == holds.Address {
+		return failed("calls do not get %s after %v, unless they leave from another address", trial.refusal, took)
+	} else if !began {
 		return failed("calls do not get %s after %v", trial.refusal, took)
 	}
 	for _, h := range r.hosts {
-		if got := r.refusalOf(ctx, h, trial.spared); got == trial.refusal {
+		switch got := r.refusalOf(ctx, h, trial.spared); got {
+		case admitted:
+		case trial.refusal:
 			return failed("a call that it should spare got %s at %s", got, h.name)
+		default:
+			return notSettled("a call that it should spare got %s at %s", got, h.name)
 		}
 	}
 	return held("")
 }
 
-const confirmations = 2
-
 func (r *Run) holdRoute(ctx context.Context, _ *host) outcome {
+	const route = "GET " + heldRoute
 	return r.try(ctx, holdTrial{
-		hold:    holds.Hold{Kind: holds.Route, Target: "GET " + heldRoute},
+		hold:    holds.Hold{Kind: holds.Route, Target: route},
 		refusal: limits.CodeRateLimited,
 		refused: func(*host) smoke.Request { return smoke.Request{Target: heldRoute, Token: r.token()} },
-		spared:  smoke.Request{Target: routing.HealthPath, Token: r.token()},
+		spared:  smoke.Request{Target: r.openPath(), Token: r.token()},
+		rate:    r.config.Limits().Routes[route].Rate,
 	})
+}
+
+// openPath is a public one, even if config closes /health.
+func (r *Run) openPath() string {
+	isPublic := func(route routing.Route) bool { return route.Access == routing.Public && route.Path != heldRoute }
+	routes := r.openGETs()
+	if i := slices.IndexFunc(routes, isPublic); i >= 0 && r.isClosed(routing.HealthPath) {
+		return r.smoke.TargetOf(routes[i]).Path
+	}
+	return routing.HealthPath
 }
 
 func (r *Run) holdFree(ctx context.Context, _ *host) outcome {
@@ -96,22 +124,20 @@ func (r *Run) holdFree(ctx context.Context, _ *host) outcome {
 		refusal: limits.CodeRateLimited,
 		refused: func(h *host) smoke.Request { return r.withKey(h.keys.free.value) },
 		spared:  r.withKey(r.keys.paying.value),
+		rate:    r.config.Settings.PlanRate,
 	})
 }
 
 func (r *Run) holdAddress(ctx context.Context, _ *host) outcome {
-	address := r.options.Address
-	if !address.IsValid() && r.deployed.IsSandbox() {
-		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	}
-	if !address.IsValid() {
-		return notSettled("pass this machine's public address as --address")
+	address, err := r.ownAddress(ctx)
+	if err != nil {
+		return notSettled("%v; pass this machine's public address as --address", err)
 	}
 	return r.try(ctx, holdTrial{
-		hold:    holds.Hold{Kind: holds.Address, Target: fmt.Sprint(netip.PrefixFrom(address, address.BitLen()))},
+		hold:    holds.Hold{Kind: holds.Address, Target: address.String()},
 		refusal: limits.CodeAddressBlocked,
-		refused: func(*host) smoke.Request { return smoke.Request{Target: routing.HealthPath} },
-		spared:  smoke.Request{Target: routing.HealthPath, Token: r.token()},
+		refused: func(*host) smoke.Request { return smoke.Request{Target: r.openPath()} },
+		spared:  smoke.Request{Target: r.openPath(), Token: r.token()},
 	})
 }
 
@@ -126,7 +152,7 @@ func (r *Run) releaseHolds(ctx context.Context) error {
 	return err
 }
 
-// refuseDuringAnIncident keeps a run from flooding an API that is under a hold, and from blaming the hold's effect on AWS.
+// refuseDuringAnIncident keeps a run from flooding an API that is under a hold, and from blaming AWS for its effect.
 func (r *Run) refuseDuringAnIncident(ctx context.Context) error {
 	all, err := r.holds.List(ctx)
 	if slices.ContainsFunc(all, func(hold holds.Hold) bool { return hold.Reason != holdReason }) {

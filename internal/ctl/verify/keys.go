@@ -33,12 +33,16 @@ type hostKeys struct {
 	carried key // on the free plan
 	small   key // with the small quota
 
-	spent       time.Time // when small reached its quota
-	used        int       // by small
-	carriedUsed bool
+	spent        time.Time // when small reached its quota
+	used         int       // by small
+	carriedUsed  bool
+	wasThrottled bool // free was
 }
 
 func (r *Run) prefix() string { return r.config.Names.Resource(tagTier) + "-" }
+
+// keyPrefix keeps the clean-up from a customer's keys, on a tier that an earlier release allowed to be named verify.
+func (r *Run) keyPrefix() string { return r.prefix() + "key_" }
 
 // makeKeys never cuts a creation short: it could land after the clean-up had looked for it.
 func (r *Run) makeKeys(ctx context.Context) error {
@@ -68,10 +72,7 @@ func (r *Run) makeKeys(ctx context.Context) error {
 		h.keys.small.planID = smallPlan
 	}
 	for i, k := range r.allKeys() {
-		if err := errors.Join(
-			ctx.Err(),
-			r.makeKey(context.WithoutCancel(ctx), fmt.Sprint(r.prefix(), i), k),
-		); err != nil {
+		if err := r.makeKey(ctx, fmt.Sprint(r.keyPrefix(), i), k); err != nil {
 			return err
 		}
 	}
@@ -90,10 +91,17 @@ func (r *Run) allKeys() []*key {
 func (r *Run) tags() map[string]string { return r.config.Names.KeyTags(names.IssuerOperator, tagTier) }
 
 func (r *Run) makePlan(ctx context.Context, name string, plan limits.Plan) (id string, err error) {
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	return r.deployed.Keys.CreatePlan(context.WithoutCancel(ctx), r.prefix()+name, plan, r.deployed.Stage, r.tags())
 }
 
 func (r *Run) makeKey(ctx context.Context, name string, k *key) (err error) {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	ctx = context.WithoutCancel(ctx)
 	if k.value == "" {
 		k.value = rand.Text()
 	}
@@ -106,8 +114,8 @@ func (r *Run) makeKey(ctx context.Context, name string, k *key) (err error) {
 
 // cleanUp goes by name and tag, so that it needs no record of how far a run got.
 func (r *Run) cleanUp(ctx context.Context) error {
-	named, err := r.deployed.Keys.List(ctx, r.prefix())
-	err = errors.Join(err, r.releaseHolds(ctx))
+	releaseErr := r.releaseHolds(ctx) // first, since those refuse real callers
+	named, err := r.deployed.Keys.List(ctx, r.keyPrefix())
 	for _, k := range named {
 		if k.Env == r.config.Name && k.Tier == tagTier {
 			err = errors.Join(err, r.deployed.Keys.Delete(ctx, k.ID))
@@ -119,11 +127,12 @@ func (r *Run) cleanUp(ctx context.Context) error {
 			err = errors.Join(err, r.deployed.Keys.DeletePlan(ctx, plan))
 		}
 	}
-	return errors.Join(err, listErr)
+	return errors.Join(releaseErr, err, listErr)
 }
 
 // keysStart spends one call of each key.
 func (r *Run) keysStart(ctx context.Context, h *host) outcome {
+	firstCall := r.since(r.keys.made)
 	for _, k := range r.allKeys() {
 		isWorking := func() bool {
 			got := r.refusalOf(ctx, h, r.withKey(k.value))
@@ -136,7 +145,7 @@ func (r *Run) keysStart(ctx context.Context, h *host) outcome {
 	took := r.since(r.keys.made)
 	// A key reaches some of AWS's nodes later than others.
 	r.pause(ctx, min(took.Seconds(), longestPause))
-	return held("within %v", took)
+	return held("within %v, and first tried after %v", took, firstCall)
 }
 
 func (r *Run) keyStops(ctx context.Context, h *host) outcome {

@@ -16,14 +16,22 @@ import (
 // maxBurst is the largest that is worth a flood.
 const maxBurst = 500
 
+func tooLarge(throttle limits.Throttle) outcome {
+	return notSettled("a burst of %d would take too many calls", throttle.Burst)
+}
+
 func (r *Run) burstAndRate(ctx context.Context, h *host) outcome {
 	plan := r.config.PlanLimits().Throttle
 	if plan.Burst > maxBurst {
-		return notSettled("a burst of %d would take too many calls", plan.Burst)
+		return tooLarge(plan)
+	}
+	if quota := r.config.PlanLimits().MonthlyQuota; quota < 3*plan.Burst+2*rateSteps {
+		return notSettled("a quota of %d would run out first", quota)
 	}
 	request := r.withKey(h.keys.free.value)
 	r.pause(ctx, min(1/plan.Rate, longestPause)) // for the one call that it has made
 	counts, took := r.flood(ctx, h, request, floodSize(plan))
+	h.keys.wasThrottled = counts[limits.CodeRateLimited] > 0
 	burst := judgeFlood(counts, took, float64(plan.Burst), plan.Rate)
 	if burst.status != Held {
 		return outcome{burst.status, "at once, " + burst.detail}
@@ -106,8 +114,16 @@ func (r *Run) carriedQuota(ctx context.Context, h *host) outcome {
 	}
 	start := r.clock.Now()
 	passed, last := r.spend(ctx, h, r.uncached(k))
+	if last == admitted || last == limits.CodeRateLimited {
+		// The change may take as long to spread as any other to a key. What passes until then is its lag.
+		r.await(ctx, func() bool {
+			if last = r.refusalOf(ctx, h, r.uncached(k)()); last == admitted {
+				passed++
+			}
+			return last == limits.CodeQuotaExceeded
+		})
+	}
 	h.keys.carriedUsed = last == limits.CodeQuotaExceeded
-	// At a free key's rate, the calls take long enough for the change to spread. What passes until then is its lag.
 	if h.keys.carriedUsed && passed > tolerated(left) {
 		return held("after a lag of %v, in which %d calls passed with %d left", r.since(start), passed, left)
 	}
@@ -125,12 +141,10 @@ func (r *Run) cacheHitsSpendQuota(ctx context.Context, h *host) outcome {
 	return notSettled("no cached route needs a key")
 }
 
+type usageTest = func(keys.Usage) bool
+
 // awaitUsage returns the last row that AWS gave for a key.
-func (r *Run) awaitUsage(
-	ctx context.Context,
-	k key,
-	isReady func(keys.Usage) bool,
-) (row keys.Usage, ready bool, err error) {
+func (r *Run) awaitUsage(ctx context.Context, k key, isReady usageTest) (row keys.Usage, ready bool, err error) {
 	const days = 2 // a run may cross midnight
 	_, ready = r.await(ctx, func() bool {
 		var rows map[string]keys.Usage
@@ -151,12 +165,8 @@ func (r *Run) usageLag(ctx context.Context, h *host) outcome {
 	case err != nil:
 		return notSettled("%v", err)
 	case !ready:
-		return notSettled(
-			"AWS shows %d of %d calls after %v; try a longer --wait",
-			used(row),
-			h.keys.used,
-			r.since(h.keys.spent),
-		)
+		const message = "AWS shows %d of %d calls after %v; try a longer --wait"
+		return notSettled(message, used(row), h.keys.used, r.since(h.keys.spent))
 	case used(row) > h.keys.used:
 		return failed("AWS shows %d calls, and only %d passed", used(row), h.keys.used)
 	}
@@ -167,16 +177,15 @@ func (r *Run) usageShowsCarriedQuota(ctx context.Context, h *host) outcome {
 	if !h.keys.carriedUsed {
 		return notSettled("no carried quota was spent")
 	}
-	row, ready, err := r.awaitUsage(
-		ctx,
-		h.keys.carried,
-		func(row keys.Usage) bool { return row.Daily != nil && row.Remaining <= 0 },
-	)
+	isSpent := func(row keys.Usage) bool { return row.Daily != nil && row.Remaining <= 0 }
+	row, ready, err := r.awaitUsage(ctx, h.keys.carried, isSpent)
 	switch {
 	case err != nil:
 		return notSettled("%v", err)
 	case ready:
 		return held("nothing remains, as enforced")
+	case row.Daily == nil:
+		return notSettled("AWS shows no usage for the key yet; try a longer --wait")
 	}
 	return notSettled("AWS shows %d remaining for a key that is refused; try a longer --wait", row.Remaining)
 }

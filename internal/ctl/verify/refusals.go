@@ -10,6 +10,9 @@ import (
 	"prices-api/internal/ctl/smoke"
 )
 
+// provocations is the most that provokeRefusals sends.
+const provocations = 4
+
 // provokeRefusals asks for those that no other check meets. A server error cannot be had on demand.
 func (r *Run) provokeRefusals(ctx context.Context, h *host) {
 	r.refusalOf(ctx, h, smoke.Request{Target: noRoute, Token: r.token()})
@@ -34,10 +37,16 @@ func (r *Run) refusals(_ context.Context, h *host) outcome {
 		case wasSeen:
 			seen = append(seen, want.Code)
 		case r.mustHaveSeen(want.Code):
+			if r.unanswered.Load() > 0 {
+				return notSettled("no call got %s, but some got no reply", want.Code)
+			}
 			return failed("no call got %s", want.Code)
 		default:
 			unseen = append(unseen, want.Code)
 		}
+	}
+	if len(unseen) == 0 {
+		return held("saw %s", strings.Join(seen, ", "))
 	}
 	return held("saw %s; could not provoke %s", strings.Join(seen, ", "), strings.Join(unseen, ", "))
 }

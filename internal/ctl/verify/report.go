@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -43,21 +44,22 @@ type Report struct {
 	Seconds  int       `json:"seconds"`
 	Calls    int       `json:"calls"` // besides the smoke test's
 	Complete bool      `json:"complete"`
+	Error    string    `json:"error,omitempty"` // why it is not complete
 	Results  []Result  `json:"results"`
 	ExitCode int       `json:"exitCode"`
 }
 
 // finish does not hold an open assumption against a run, since some take AWS longer than anyone would wait.
-func (r *Report) finish(now time.Time, calls int, err error) {
-	r.Seconds, r.Calls, r.Complete = int(now.Sub(r.Started).Seconds()), calls, err == nil
-	isOpen := !r.Complete
-	for _, result := range r.Results {
-		if result.Status == Failed {
-			r.ExitCode = 1
-		}
-		isOpen = isOpen || (result.Status == NotSettled && result.Kind == Promise)
-	}
-	if isOpen && r.ExitCode == 0 {
+func (r *Report) finish(now time.Time, calls int) {
+	r.Seconds, r.Calls, r.Complete = int(now.Sub(r.Started).Seconds()), calls, r.Error == ""
+	hasFailed := func(result Result) bool { return result.Status == Failed }
+	isOpen := func(result Result) bool { return result.Status == NotSettled && result.Kind == Promise }
+	switch {
+	case !r.Complete:
+		r.ExitCode = 2
+	case slices.ContainsFunc(r.Results, hasFailed):
+		r.ExitCode = 1
+	case slices.ContainsFunc(r.Results, isOpen):
 		r.ExitCode = 2
 	}
 }
@@ -86,10 +88,16 @@ func notSettled(format string, args ...any) outcome {
 	return outcome{NotSettled, fmt.Sprintf(format, args...)}
 }
 
-// identifying matches URLs, ARNs, accounts and addresses, which errors from AWS and the network quote.
-var identifying = regexp.MustCompile(
-	`https?://[^\s"]+|arn:\S+|\b\d{12}\b|\b(\d{1,3}\.){3}\d{1,3}\b|\[[0-9a-f]*:[0-9a-f:]+\]`,
-)
+// identifying matches what errors from AWS and the network quote.
+var identifying = regexp.MustCompile(strings.Join([]string{
+	`https?://[^\s"]+`,
+	`[\w.*-]+\.amazonaws\.com`,
+	`\?[^\s"]+`, // a query, which --path may have put a credential in
+	`arn:\S+`,
+	`\b\d{12}\b`,
+	`\b(\d{1,3}\.){3}\d{1,3}\b`,
+	`\[[0-9a-f]*:[0-9a-f:]+\]`,
+}, "|"))
 
 func (r *Run) scrub(text string) string {
 	hidden := append([]string{r.deployed.Stage.APIID}, r.secrets...)

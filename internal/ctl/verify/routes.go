@@ -36,7 +36,6 @@ func (r *Run) requestFor(target smoke.Target) smoke.Request {
 
 // throttledTargets has one route for each throttle, chosen so that a flood costs the backend least.
 func (r *Run) throttledTargets() (targets []smoke.Target) {
-	const maxTargets, maxUncachedBurst = 5, 100
 	cost := func(route routing.Route) int {
 		switch {
 		case route.Backend == routing.ToHealth:
@@ -51,8 +50,7 @@ func (r *Run) throttledTargets() (targets []smoke.Target) {
 	tried := map[limits.Throttle]bool{}
 	for _, route := range routes {
 		isOurs := route.Backend != routing.ToHandler && route.Backend != routing.ToHealth
-		isTooLarge := route.Throttle.Burst > maxBurst || (cost(route) == 2 && route.Throttle.Burst > maxUncachedBurst)
-		if !tried[route.Throttle] && !isOurs && !isTooLarge && len(targets) < maxTargets {
+		if !tried[route.Throttle] && !isOurs {
 			tried[route.Throttle] = true
 			targets = append(targets, r.smoke.TargetOf(route))
 		}
@@ -60,16 +58,29 @@ func (r *Run) throttledTargets() (targets []smoke.Target) {
 	return targets
 }
 
+func throttleCalls(throttle limits.Throttle) int {
+	if throttle.Burst > maxBurst {
+		return 0
+	}
+	return floodSize(throttle) + 2
+}
+
 func (r *Run) methodThrottle(target smoke.Target) trial {
 	throttle := target.Route.Throttle
 	refill := min(float64(throttle.Burst)/throttle.Rate, longestPause)
 	return func(ctx context.Context, h *host) outcome {
+		if throttle.Burst > maxBurst {
+			return tooLarge(throttle)
+		}
 		request := r.requestFor(target)
 		r.refusalOf(ctx, h, request) // so that a cached route's flood does not reach the handler
 		r.pause(ctx, refill)
 		counts, took := r.flood(ctx, h, request, floodSize(throttle))
 		other := r.refusalOf(ctx, h, smoke.Request{Target: routing.DocsPath, Token: r.token()})
 		r.pause(ctx, min(refill, 1)) // later checks use the route
+		if target.Route.Access == routing.Internal && counts[limits.CodeRateLimited] > 0 {
+			r.throttledInternal = true
+		}
 		result := judgeFlood(counts, took, min(float64(throttle.Burst), refill*throttle.Rate), throttle.Rate)
 		if result.status == Held && other == limits.CodeRateLimited && !r.isClosed(routing.DocsPath) {
 			return failed("flooding it throttled GET %s too", routing.DocsPath)
@@ -91,37 +102,40 @@ func (r *Run) cachedTargets() (targets []smoke.Target) {
 	return targets
 }
 
-const (
-	maxParameters = 40
-	cacheCalls    = 5 * maxParameters
-)
+// A variation is two calls that differ in one parameter of a cache key.
+type variation struct {
+	route, parameter string
+	usual, odd       smoke.Request
+}
 
-// cacheKeys cannot see a cache hit, so it looks for one call's reply in another's place.
-func (r *Run) cacheKeys(ctx context.Context, h *host) outcome {
-	tried, separated := 0, 0
+func (r *Run) variations() (variations []variation) {
 	for _, target := range r.cachedTargets() {
 		for _, parameter := range target.Route.CacheKey {
 			usual := r.requestFor(target)
-			odd, varies := withOtherValue(usual, target.Route, parameter)
-			if !varies || tried == maxParameters {
-				continue
-			}
-			tried++
-			switch r.compareReplies(ctx, h, usual, odd) {
-			case Failed:
-				return failed("calls to %s that differ in %s got the same cached reply", target.Route.Name(), parameter)
-			case Held:
-				separated++
+			if odd, varies := withOtherValue(usual, target.Route, parameter); varies {
+				variations = append(variations, variation{target.Route.Name(), parameter, usual, odd})
 			}
 		}
 	}
-	if separated == 0 {
-		return notSettled(
-			"the handler's replies did not depend on any of %d parameters; give the document working examples",
-			tried,
-		)
+	return variations
+}
+
+// cacheKeys cannot see a cache hit, so it looks for one call's reply in another's place.
+func (r *Run) cacheKeys(ctx context.Context, h *host) outcome {
+	variations, separated := r.variations(), 0
+	for _, v := range variations {
+		switch r.compareReplies(ctx, h, v.usual, v.odd) {
+		case Failed:
+			return failed("calls to %s that differ in %s got the same cached reply", v.route, v.parameter)
+		case Held:
+			separated++
+		}
 	}
-	return held("for %d parameters; the handler ignored another value of %d more", separated, tried-separated)
+	if separated == 0 {
+		const message = "the handler's replies did not depend on any of %d parameters; give the document working examples"
+		return notSettled(message, len(variations))
+	}
+	return held("for %d parameters; another value of %d more showed nothing", separated, len(variations)-separated)
 }
 
 // withOtherValue changes a parameter in the query or the path.
@@ -148,6 +162,9 @@ func withOtherValue(request smoke.Request, route routing.Route, parameter string
 	request.Target = strings.TrimSuffix(path+"?"+query.Encode(), "?")
 	return request, true
 }
+
+// callsToCompare is the most that compareReplies sends.
+const callsToCompare = 5
 
 // compareReplies sends two requests in each order. If the cache mixes them up, the first decides the reply to both.
 func (r *Run) compareReplies(ctx context.Context, h *host, usual, odd smoke.Request) Status {

@@ -23,9 +23,13 @@ var errOutOfCalls = errors.New("the run has sent as many calls as it said it wou
 func (r *Run) send(ctx context.Context, h *host, request smoke.Request) (smoke.Reply, error) {
 	if r.calls.Add(1) > r.budget {
 		r.calls.Add(-1)
+		r.unanswered.Add(1)
 		return smoke.Reply{}, errOutOfCalls
 	}
 	reply, err := h.caller.Send(ctx, request)
+	if err != nil {
+		r.unanswered.Add(1)
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if _, seen := h.refusals[reply.Refusal]; !seen && reply.Refusal != "" {
@@ -45,6 +49,8 @@ func (r *Run) refusalOf(ctx context.Context, h *host, request smoke.Request) str
 	switch {
 	case err != nil:
 		return noReply
+	case reply.Refusal == limits.CodeServerError:
+		return admitted // the limits come before the function, which a flood may well overload
 	case reply.Refusal != "":
 		return reply.Refusal
 	case reply.Header.Get("X-Amzn-Errortype") != "" || reply.Status == http.StatusTooManyRequests:
@@ -130,8 +136,6 @@ func judgeFlood(counts tally, took time.Duration, tokens, rate float64) outcome 
 		return failed("%s; at most %d should have passed", seen, most)
 	case counts.besides(admitted, limits.CodeRateLimited, noReply) > sent/10:
 		return failed("%s; any refusal should be %s", seen, limits.CodeRateLimited)
-	case counts[noReply] > sent/10:
-		return notSettled("%s", seen)
 	case counts[admitted] < int(tokens/2):
 		return failed("%s; about %.0f should have passed, unless others were calling too", seen, tokens)
 	case counts[limits.CodeRateLimited] == 0:
@@ -149,7 +153,8 @@ func (r *Run) polls() int { return 1 + int(r.options.Smoke.Wait/pollEvery) }
 func (r *Run) await(ctx context.Context, isDone func() bool) (took time.Duration, done bool) {
 	start := r.clock.Now()
 	for try := 1; !isDone(); try++ {
-		if try >= r.polls() || r.clock.Sleep(ctx, pollEvery) != nil {
+		isLate := try >= r.polls() || r.since(start) >= r.options.Smoke.Wait
+		if isLate || r.clock.Sleep(ctx, pollEvery) != nil {
 			return r.since(start), false
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // Options adjusts a run.
 type Options struct {
 	Smoke smoke.Options // its Wait also bounds each wait for AWS here
-	// Address is this machine's, as AWS sees it. It is needed to try an address hold.
+	// Address is this machine's, as AWS sees it. Without it, the access log is asked.
 	Address netip.Addr
 }
 
@@ -40,13 +40,17 @@ type Run struct {
 	keyed    smoke.Target
 	hasKeyed bool
 
-	budget  int64 // the most calls that it may send
-	calls   atomic.Int64
-	secrets []string // kept out of the report
-	keys    temporaryKeys
-	blocked outcome // of the flood that should have got this address blocked
-	report  *Report
-	show    func(Result)
+	budget     int64 // the most calls that it may send
+	calls      atomic.Int64
+	unanswered atomic.Int64
+	secrets    []string // kept out of the report
+	keys       temporaryKeys
+
+	blocked           outcome // of the flood that should have got this address blocked
+	throttledInternal bool    // a flood of an internal route met its throttle
+
+	report *Report
+	show   func(Result)
 }
 
 // A host is one URL of the API, with what has been seen there.
@@ -61,6 +65,9 @@ type host struct {
 
 // New reads what a run needs, and sends nothing.
 func New(ctx context.Context, d *deployed.Deployment, options Options) (_ *Run, err error) {
+	if options.Smoke.Wait < pollEvery {
+		return nil, fmt.Errorf("--wait is %v\n  give at least %v", options.Smoke.Wait, pollEvery)
+	}
 	r := &Run{deployed: d, config: d.Config, clock: d.Clock, options: options}
 	r.holds = holds.New(d.AWS, d.Config.Names, d.Keys)
 	if err := r.refuseDuringAnIncident(ctx); err != nil {
@@ -87,41 +94,61 @@ func New(ctx context.Context, d *deployed.Deployment, options Options) (_ *Run, 
 
 // Do shows each result as it comes. It cleans up even if ctx is cancelled, and first removes what a killed run left.
 // With an error, the report has whatever was settled until then.
-func (r *Run) Do(ctx context.Context, show func(Result)) (_ *Report, err error) {
+func (r *Run) Do(ctx context.Context, show func(Result)) (*Report, error) {
 	r.show = show
 	r.report = &Report{Started: r.clock.Now().UTC(), Region: r.deployed.AWS.Region, Results: []Result{}}
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
-		defer cancel()
-		if failure := r.cleanUp(ctx); failure != nil {
-			err = errors.Join(
-				err,
-				fmt.Errorf("temporary keys, plans or holds are left, and the next run removes them: %w", failure),
-			)
-		}
-		r.report.finish(r.clock.Now(), int(r.calls.Load()), err)
-	}()
+	err := r.checkAll(ctx)
+	if ctx.Err() != nil {
+		err = errors.New("stopped before the end")
+	}
+	const cleanUpTime = 3 * time.Minute
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+	defer cancel()
+	if failure := r.cleanUp(ctx); failure != nil {
+		const message = "temporary keys, plans or holds may be left, and the next run removes them: %w"
+		err = errors.Join(err, fmt.Errorf(message, failure))
+	}
+	if err != nil {
+		r.report.Error = r.scrub(err.Error())
+	}
+	r.report.finish(r.clock.Now(), int(r.calls.Load()))
+	return r.report, err
+}
+
+func (r *Run) checkAll(ctx context.Context) error {
 	if err := r.cleanUp(ctx); err != nil {
-		return r.report, err
+		return err
 	}
 	if err := r.makeKeys(ctx); err != nil {
-		return r.report, err
+		return err
 	}
 	r.runSmoke(ctx)
 	for _, h := range r.hosts {
 		r.provokeRefusals(ctx, h)
 	}
 	for _, c := range r.checks() {
-		outcome := c.run(ctx, c.host)
+		outcome := r.runCheck(ctx, c)
 		if ctx.Err() != nil {
-			return r.report, errors.New("stopped before the end")
+			return ctx.Err()
 		}
 		r.record(Result{Claim: c.claim, Kind: c.kind, Status: outcome.status, Detail: outcome.detail}, c.host)
 	}
-	return r.report, nil
+	return nil
 }
 
-const cleanUpTime = 2 * time.Minute
+// runCheck takes silence for neither a pass nor a refusal. A flood may lose a few calls, and a single probe none.
+func (r *Run) runCheck(ctx context.Context, c check) outcome {
+	if ctx.Err() != nil {
+		return outcome{}
+	}
+	sentBefore, lostBefore := r.calls.Load(), r.unanswered.Load()
+	result := c.run(ctx, c.host)
+	sent, lost := r.calls.Load()-sentBefore, r.unanswered.Load()-lostBefore
+	if lost > sent/10 {
+		return notSettled("%d of %d calls got no reply", lost, sent)
+	}
+	return result
+}
 
 func (r *Run) runSmoke(ctx context.Context) {
 	// An earlier run ends with this address over its limit.
