@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -182,6 +183,27 @@ func TestVerifyDoesNotBlameTheLimitsForAFailingHandler(t *testing.T) {
 	for _, claim := range []string{"a free key gets its burst", "a key stops at its quota", "GET /v1/assets has a"} {
 		fixture.Contains(t, r.stdout, "held         "+claim)
 	}
+}
+
+func TestVerifyWaitsForACarriedQuotaToSpread(t *testing.T) {
+	var o *operator
+	var pending atomic.Pointer[faults.Call]
+	var served atomic.Int64
+	backend := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		if call := pending.Load(); call != nil && served.Add(1) == 25 {
+			o.byHand("PATCH", call.Path, `{"patchOperations": [{"op": "replace", "path": "/remaining", "value": "0"}]}`)
+		}
+	}))
+	defer backend.Close()
+	o = newVerifierWith(t, backend.URL)
+	o.Faults.Set(func(call faults.Call) (fault faults.Fault) {
+		if call.Operation == "UpdateUsage" && pending.CompareAndSwap(nil, &call) {
+			fault.Status = http.StatusOK
+		}
+		return fault
+	})
+	r, _ := o.verify(t.Context(), "--wait", "1m")
+	fixture.Contains(t, r.stdout, "held         a carried quota is enforced: after a lag")
 }
 
 func TestVerifyNamesEachThrottleThatItLeavesOut(t *testing.T) {

@@ -40,7 +40,7 @@ func (r *Run) refusals(_ context.Context, h *host) outcome {
 			if r.unanswered.Load() > 0 {
 				return notSettled("no call got %s, but some got no reply", want.Code)
 			}
-			return failed("no call got %s", want.Code)
+			return failed("no call got %s, with the message that config gives it", want.Code)
 		default:
 			unseen = append(unseen, want.Code)
 		}

@@ -117,11 +117,8 @@ func (f *Firewall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case operation == "GetWebACLForResource":
 		faults.WriteJSON(w, http.StatusOK, struct{ WebACL map[string]any }{f.acl})
 	case err != nil || (operation != "GetIPSet" && operation != "UpdateIPSet"):
-		refuse(
-			w,
-			"WAFInvalidOperationException",
-			"The sandbox models only GetWebACLForResource, GetIPSet and UpdateIPSet",
-		)
+		const message = "The sandbox models only GetWebACLForResource, GetIPSet and UpdateIPSet"
+		refuse(w, "WAFInvalidOperationException", message)
 	case set == nil:
 		refuse(w, "WAFNonexistentItemException", "There is no such IP set")
 	case operation == "GetIPSet":
@@ -142,10 +139,8 @@ func (s *ipSet) get(w http.ResponseWriter) {
 	}
 	reply.LockToken = strconv.Itoa(s.version)
 	for _, prefix := range s.ranges {
-		reply.IPSet.Addresses = append(
-			reply.IPSet.Addresses,
-			prefix.Addr().StringExpanded()+"/"+strconv.Itoa(prefix.Bits()),
-		)
+		inFull := prefix.Addr().StringExpanded() + "/" + strconv.Itoa(prefix.Bits())
+		reply.IPSet.Addresses = append(reply.IPSet.Addresses, inFull)
 	}
 	faults.WriteJSON(w, http.StatusOK, reply)
 }
