@@ -29,7 +29,7 @@ jobs:
       - run: make deploy
         env:
           ENV: ${{ inputs.environment }}
-      - name: Keep the earlier templates, if the smoke test failed
+      - name: Keep the earlier templates, if the deploy or the smoke test failed
         if: failure()
         uses: actions/upload-artifact@v4
         with:

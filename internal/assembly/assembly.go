@@ -39,10 +39,10 @@ type Search struct {
 // A Stack is a template and where it deploys.
 type Stack struct {
 	Name                  string
-	Account, Region       string // Account is empty if the stack may deploy to any
+	Account, Region       string // each is empty if the stack may deploy to any
 	TerminationProtection bool
-	Tags                  map[string]string // known only for a deployed stack
-	Text                  []byte            // the template as it was read
+	Tags                  map[string]string
+	Text                  []byte // the template as it was read
 	Template              Template
 }
 
@@ -90,6 +90,8 @@ type manifest struct {
 		Type        string
 		Environment string
 		Properties  struct {
+			StackName             string
+			Tags                  map[string]string
 			TemplateFile          string
 			TerminationProtection bool
 		}
@@ -114,12 +116,17 @@ func Open(dir, only string) ([]*Env, error) {
 			return nil, fmt.Errorf("%s: the stack %q belongs to no environment\n  %s", dir, name, fix)
 		case only != "" && owner.Name != only:
 			continue
+		case cmp.Or(artifact.Properties.StackName, name) != name:
+			const message = "%s: the stack %q deploys under another name, %q\n  give that as its id, or remove StackName"
+			return nil, fmt.Errorf(message, dir, name, artifact.Properties.StackName)
 		case !filepath.IsLocal(artifact.Properties.TemplateFile):
 			return nil, fmt.Errorf("%s: the template of %q is outside the assembly\n  synthesize it again", dir, name)
 		}
 		stack := &Stack{Name: name, TerminationProtection: artifact.Properties.TerminationProtection}
 		stack.Account, stack.Region, _ = strings.Cut(strings.TrimPrefix(artifact.Environment, "aws://"), "/")
 		stack.Account = strings.TrimPrefix(stack.Account, "unknown-account")
+		stack.Region = strings.TrimPrefix(stack.Region, "unknown-region")
+		stack.Tags = artifact.Properties.Tags
 		if err := readJSON(filepath.Join(dir, artifact.Properties.TemplateFile), stack.Parse); err != nil {
 			return nil, fmt.Errorf("%w\n  synthesize it again", err)
 		}

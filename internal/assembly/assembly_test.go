@@ -57,6 +57,11 @@ func TestBrokenAssembliesAreRefused(t *testing.T) {
 	fixture.Write(t, manifest, strings.ReplaceAll(fixture.Read(t, manifest), template, "../"+template))
 	_, err = read(dir)
 	fixture.Fails(t, err, "outside the assembly")
+
+	const file = `"templateFile"`
+	fixture.Write(t, manifest, strings.ReplaceAll(fixture.Read(t, manifest), file, `"stackName": "other", `+file))
+	_, err = read(dir)
+	fixture.Fails(t, err, `deploys under another name, "other"`)
 }
 
 // FuzzTemplate demands that whatever can be read can be compared, and that it does itself no harm.

@@ -2,6 +2,7 @@ package assembly
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,13 +25,49 @@ func readAll[T any, P typed[T]](d *FrontDoor, kind string) map[string]*T {
 
 // read fills in what it can. On the request path, it notes the rest as unmodelled.
 func read[T any, P typed[T]](d *FrontDoor, resource *Resource) *T {
-	properties := new(T)
-	leftOver := decode(d.Resolved[resource], properties)
-	P(properties).setOrigin(resource)
+	properties, leftOver := decodeOnce[T](d, pieceOf(resource, ""), d.Resolved[resource])
+	P(&properties).setOrigin(resource)
 	if strings.HasPrefix(resource.Type, "AWS::ApiGateway::") {
 		d.noteLeftOver(resource, leftOver)
 	}
-	return properties
+	return &properties
+}
+
+// A piece is a resource, or one rule of a firewall.
+type piece struct{ stack, id, rule string }
+
+func pieceOf(r *Resource, rule string) piece { return piece{r.Stack.Name, r.ID, rule} }
+
+// A decoding is what decode made of some properties.
+type decoding struct {
+	properties, value any
+	leftOver          []string
+}
+
+// decodeOnce takes over an earlier front door's work where it can, since decoding is most of the cost of reading one.
+func decodeOnce[T any](d *FrontDoor, p piece, properties any) (T, []string) {
+	known := d.earlier[p]
+	value, isKnown := known.value.(T)
+	if !isKnown || !Same(known.properties, properties) {
+		value = *new(T)
+		leftOver := decode(properties, &value)
+		known = decoding{properties, value, leftOver}
+	}
+	d.decodings[p] = known
+	return value, known.leftOver
+}
+
+// Same reports whether two values from JSON are equal. It is many times faster than reflect.DeepEqual.
+func Same(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, isObject := b.(map[string]any)
+		return isObject && maps.EqualFunc(a, b, Same)
+	case []any:
+		b, isList := b.([]any)
+		return isList && slices.EqualFunc(a, b, Same)
+	}
+	return a == b
 }
 
 // decode takes "15" for 15, as CloudFormation does. It returns the paths of the values that found no field,

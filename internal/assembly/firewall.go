@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"prices-api/internal/waf"
@@ -11,19 +13,30 @@ import (
 
 // readFirewall keeps the ACL only if it is associated with the stage; any other protects nothing.
 func (d *FrontDoor) readFirewall() {
-	for _, link := range Sorted(readAll[association](d, "AWS::WAFv2::WebACLAssociation")) {
-		if d.Stage == nil || !strings.HasSuffix(link.ResourceArn, d.stagePath()) {
-			continue
+	isElsewhere := func(link *association) bool {
+		return d.Stage == nil || !strings.HasSuffix(link.ResourceArn, d.stagePath())
+	}
+	links := slices.DeleteFunc(Sorted(readAll[association](d, "AWS::WAFv2::WebACLAssociation")), isElsewhere)
+	if len(links) == 0 {
+		return
+	}
+	isOurs := func(link *association) bool {
+		return strings.HasSuffix(link.WebACLArn, "/"+d.Env.Names.Resource("firewall"))
+	}
+	chosen := links[max(0, slices.IndexFunc(links, isOurs))]
+	for _, link := range links {
+		if link != chosen {
+			d.unmodelled(link.Resource, "a second web ACL for a stage that has room for one")
 		}
-		d.noteLeftOver(link.Resource, nil)
-		for _, acl := range d.OfType("AWS::WAFv2::WebACL") {
-			if acl.ARN() == link.WebACLArn {
-				d.readACL(acl)
-			}
+	}
+	d.noteLeftOver(chosen.Resource, nil)
+	for _, acl := range d.OfType("AWS::WAFv2::WebACL") {
+		if acl.ARN() == chosen.WebACLArn {
+			d.readACL(acl)
 		}
-		if d.Firewall == nil {
-			d.unmodelled(link.Resource, "a web ACL from outside these stacks")
-		}
+	}
+	if d.Firewall == nil {
+		d.unmodelled(chosen.Resource, "a web ACL from outside these stacks")
 	}
 }
 
@@ -33,18 +46,19 @@ func (d *FrontDoor) stagePath() string {
 
 // readACL leaves out each rule that it cannot model, so that the others are still run and checked.
 func (d *FrontDoor) readACL(acl *Resource) {
-	d.Firewall = &Firewall{origin: origin{acl}}
 	properties := maps.Clone(d.Resolved[acl])
 	rules, isList := properties["Rules"].([]any)
 	if isList {
 		delete(properties, "Rules")
 	}
-	d.noteLeftOver(acl, decode(properties, &d.Firewall.ACL))
+	withoutRules, leftOver := decodeOnce[waf.ACL](d, pieceOf(acl, ""), properties)
+	d.Firewall = &Firewall{origin{acl}, withoutRules}
+	d.noteLeftOver(acl, leftOver)
 	if d.Firewall.DefaultAction.Allow == nil {
 		d.unmodelled(acl, "a default action other than Allow")
 	}
-	for _, properties := range rules {
-		rule, err := d.readRule(properties)
+	for i, properties := range rules {
+		rule, err := d.readRule(pieceOf(acl, strconv.Itoa(i)), properties)
 		if err == nil {
 			d.Firewall.Rules = append(d.Firewall.Rules, rule)
 		} else if rule.Action.Count == nil {
@@ -54,8 +68,9 @@ func (d *FrontDoor) readACL(acl *Resource) {
 	}
 }
 
-func (d *FrontDoor) readRule(properties any) (rule waf.Rule, err error) {
-	if leftOver := decode(properties, &rule); len(leftOver) > 0 {
+func (d *FrontDoor) readRule(p piece, properties any) (_ waf.Rule, err error) {
+	rule, leftOver := decodeOnce[waf.Rule](d, p, properties)
+	if len(leftOver) > 0 {
 		return rule, errors.New(strings.Join(leftOver, " and "))
 	}
 	if rule.Action.Count != nil {

@@ -40,11 +40,18 @@ type FrontDoor struct {
 
 	functionsByARN map[string]*Function
 	err            error
+
+	decodings, earlier map[piece]decoding
 }
 
 // FrontDoor reads the environment's request path.
-func (e *Env) FrontDoor() (_ *FrontDoor, err error) {
-	d := &FrontDoor{Env: e, Resources: e.Resources(), Resolved: map[*Resource]map[string]any{}}
+func (e *Env) FrontDoor() (*FrontDoor, error) { return e.FrontDoorAfter(&FrontDoor{}) }
+
+// FrontDoorAfter is FrontDoor, and faster for whatever the two have in common. They then share slices and maps.
+func (e *Env) FrontDoorAfter(earlier *FrontDoor) (_ *FrontDoor, err error) {
+	d := &FrontDoor{Env: e, Resources: e.Resources(), earlier: earlier.decodings}
+	d.Resolved = make(map[*Resource]map[string]any, len(d.Resources))
+	d.decodings = make(map[piece]decoding, len(d.Resources))
 	for _, r := range d.Resources {
 		if d.Resolved[r], err = e.Properties(r); err != nil {
 			return nil, err

@@ -3,8 +3,8 @@ package assembly
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"strings"
 )
 
@@ -49,7 +49,8 @@ func (r *Resource) PhysicalID() string {
 	if name := r.FixedName(); name != "" {
 		return name
 	}
-	return fmt.Sprintf("%.5x", sha256.Sum256([]byte(r.Address())))
+	hash := sha256.Sum256([]byte(r.Address()))
+	return hex.EncodeToString(hash[:5])
 }
 
 // ARN stands for a resource's Arn attribute.

@@ -48,17 +48,11 @@ func (d *FrontDoor) checkMethod(m *Method) {
 		d.cannotServe(m.Resource, "an integration with a function outside these stacks")
 	case !m.IsAuthorized():
 	case m.AuthorizationType != "CUSTOM" || authorizer == nil:
-		d.cannotServe(
-			m.Resource,
-			"the authorization type %q without an authorizer of these stacks",
-			m.AuthorizationType,
-		)
+		const message = "the authorization type %q without an authorizer of these stacks"
+		d.cannotServe(m.Resource, message, m.AuthorizationType)
 	case authorizer.Type != "TOKEN" || d.FunctionAt(authorizer.AuthorizerURI) == nil:
-		d.cannotServe(
-			authorizer.Resource,
-			"a %q authorizer that is not a TOKEN function of these stacks",
-			authorizer.Type,
-		)
+		const message = "a %q authorizer that is not a TOKEN function of these stacks"
+		d.cannotServe(authorizer.Resource, message, authorizer.Type)
 	}
 }
 

@@ -56,11 +56,8 @@ const TransformID = "Transform"
 func (d *FrontDoor) noteTransforms() {
 	for _, stack := range d.Env.Stacks {
 		if transform := stack.Template.Transform; transform != nil {
-			d.unmodelled(
-				&Resource{ID: TransformID, Stack: stack},
-				"the Transform %v, which rewrites the template",
-				transform,
-			)
+			const message = "the Transform %v, which rewrites the template"
+			d.unmodelled(&Resource{ID: TransformID, Stack: stack}, message, transform)
 		}
 	}
 }

@@ -14,6 +14,9 @@ import (
 // object is JSON of the CDK's that is passed on whole, with a few fields changed.
 type object = map[string]any
 
+// templateURL is set for a template that the CLI uploads as an asset.
+const templateURL = "stackTemplateAssetObjectUrl"
+
 // WriteLike saves deployed stacks as an assembly that the CDK's CLI can deploy, with the roles and buckets of
 // model. Their code needs no copy, since it is still in the bucket that the templates name.
 func (e *Env) WriteLike(model *Env, dir string) error {
@@ -30,17 +33,15 @@ func (e *Env) WriteLike(model *Env, dir string) error {
 	kept := map[string]object{}
 	for _, stack := range e.Stacks {
 		kept[stack.Name] = manifest.Artifacts[stack.Name]
-		if assets := manifest.Artifacts[stack.Name+".assets"]; assets != nil {
-			kept[stack.Name+".assets"] = assets
+		if properties, _ := kept[stack.Name]["properties"].(object); properties[templateURL] != nil {
+			kept[stack.Name+".assets"] = manifest.Artifacts[stack.Name+".assets"]
 		}
 	}
 	for _, stack := range e.Stacks {
 		artifact := kept[stack.Name]
 		dependencies, _ := artifact["dependencies"].([]any)
-		artifact["dependencies"] = slices.DeleteFunc(
-			dependencies,
-			func(id any) bool { return kept[fmt.Sprint(id)] == nil },
-		)
+		isDropped := func(id any) bool { return kept[fmt.Sprint(id)] == nil }
+		artifact["dependencies"] = slices.DeleteFunc(dependencies, isDropped)
 		delete(artifact, "additionalMetadataFile")
 		delete(artifact, "metadata")
 		properties, _ := artifact["properties"].(object)
@@ -61,13 +62,13 @@ func (s *Stack) write(properties object, modelDir, dir string) error {
 	if err := os.WriteFile(filepath.Join(dir, file), s.Text, 0o644); err != nil {
 		return err
 	}
-	url, isUploaded := properties["stackTemplateAssetObjectUrl"].(string)
+	url, isUploaded := properties[templateURL].(string)
 	if !isUploaded {
 		return nil
 	}
 	// A template is uploaded under its hash.
 	modelHash, hash := strings.TrimSuffix(path.Base(url), ".json"), fmt.Sprintf("%x", sha256.Sum256(s.Text))
-	properties["stackTemplateAssetObjectUrl"] = strings.Replace(url, modelHash, hash, 1)
+	properties[templateURL] = strings.Replace(url, modelHash, hash, 1)
 
 	var assets struct {
 		Version string                     `json:"version"`

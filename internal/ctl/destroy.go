@@ -118,7 +118,7 @@ their names stop another deploy of %[1]s until they are deleted or imported.
 			return "", err
 		case id == "":
 		case removals[r.Type] != "":
-			fmt.Fprintf(&out, "  aws %s %s --region %s\n", removals[r.Type], shellWord(id), formation.Region)
+			fmt.Fprintf(&out, "  aws %s %s --region %s\n", removals[r.Type], shellWord(id), r.Stack.Region)
 		case strings.HasPrefix(r.ID, "ApiCloudWatchRole"):
 			fmt.Fprintf(&out, "  # Keep the IAM role %s while any API in the region writes logs through it.\n", id)
 		default:

@@ -7,11 +7,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"prices-api/internal/assembly"
 	"prices-api/internal/ctl"
+	"prices-api/internal/ctl/deployed"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
 	"prices-api/internal/sandbox/sandboxtest"
@@ -50,10 +54,10 @@ cp -R "$ASSEMBLY" "$out"
 	return path
 }
 
-func (o *operator) makeDeploy(assembly string, variables ...string) (output string, err error) {
+func (o *operator) makeDeploy(dir string, variables ...string) (output string, err error) {
 	cmd := exec.CommandContext(o.t.Context(), "scripts/deploy")
 	cmd.Dir = fixture.Root()
-	cmd.Env = append(cmd.Environ(), "ENV=production", "ACCEPT=", "CONFIG="+o.config, "ASSEMBLY="+assembly)
+	cmd.Env = append(cmd.Environ(), "ENV=production", "ACCEPT=", "CONFIG="+o.config, "ASSEMBLY="+dir)
 	cmd.Env = append(append(cmd.Env, "CDK="+standInCDK(o.t, 0)), variables...)
 	text, err := cmd.CombinedOutput()
 	return string(text), err
@@ -88,8 +92,8 @@ func TestDeployChecksThenDeploysTheSameAssemblyThenSmokes(t *testing.T) {
 	}
 }
 
-func (o *operator) deploy(assembly, answer string, cdkExitCode int, flags ...string) result {
-	args := []string{"deploy", assembly, "--cdk", standInCDK(o.t, cdkExitCode), "--wait", "0s"}
+func (o *operator) deploy(dir, answer string, cdkExitCode int, flags ...string) result {
+	args := []string{"deploy", dir, "--cdk", standInCDK(o.t, cdkExitCode), "--wait", "0s"}
 	return o.runIn(o.t.Context(), answer, append(args, flags...)...)
 }
 
@@ -170,6 +174,59 @@ func TestAFailedSmokeTestGivesTheWayBack(t *testing.T) {
 	fixture.Contains(t, o.must("impact deployed "+dir[1]), "Nothing harmful")
 }
 
+func TestTheWayBackNamesOnlyFilesThatItHas(t *testing.T) {
+	const templateURL = "stackTemplateAssetObjectUrl"
+	for _, model := range []string{fixture.Assembly(t), editedManifest(t, templateURL, "notUploaded")} {
+		env, saved := fixture.FrontDoor(t, model).Env, t.TempDir()
+		fixture.Must(t, env.WriteLike(env, saved))
+		manifest := fixture.Read(t, filepath.Join(saved, "manifest.json"))
+		for _, file := range regexp.MustCompile(`Prices-[\w.-]+\.json`).FindAllString(manifest, -1) {
+			fixture.Read(t, filepath.Join(saved, file))
+		}
+	}
+}
+
+func TestADeployThatFailsHalfWayFlushesAndGivesTheWayBack(t *testing.T) {
+	o := newOperator(t)
+	untouched := o.deploy(fixture.Assembly(t), "", 1, "--way-back", t.TempDir())
+	fixture.Contains(t, untouched.stderr, "cdk deploy failed")
+	fixture.Lacks(t, untouched.stderr, "flushed", "To go back")
+
+	// The report comes between reading the stacks and running the CLI.
+	newCode := fixture.Mutate(t, fixture.Assembly(t), fixture.Property("ApiHandlerFunction", "Code.S3Key", `"new.zip"`))
+	var stderr strings.Builder
+	terminal := ctl.Terminal{Out: onWrite(sync.OnceFunc(func() { o.updateStacks(newCode) })), Err: &stderr}
+	terminal.Now, terminal.Skip = o.Clock.Now, o.Clock.Skip
+	args := []string{"deploy", newCode, "--config", o.config, "--env", "production", "--cdk", standInCDK(t, 1)}
+	fixture.Equal(t, "exit code", ctl.Run(t.Context(), terminal, append(args, "--way-back", t.TempDir())), 1)
+	fixture.Contains(t, stderr.String(), "cache is flushed", "Part of the new version may be live", "npx cdk deploy")
+}
+
+type onWrite func()
+
+func (do onWrite) Write(text []byte) (int, error) {
+	do()
+	return len(text), nil
+}
+
+func TestEachStackIsReadWhereItDeploys(t *testing.T) {
+	o := newOperator(t)
+	target := fixture.FrontDoor(t, fixture.Assembly(t)).Env
+	compute := target.Stack("Prices-production-Compute")
+	slices.Reverse(target.Stacks)
+	t.Setenv("AWS_REGION", "eu-west-3")
+	for region, want := range map[string]string{"us-east-1": "us-east-1", "": "eu-west-3"} {
+		compute.Region = region
+		live, err := deployed.Stacks(t.Context(), target)
+		fixture.Must(t, err)
+		fixture.Equal(t, "the stack's region", live.Stack(compute.Name).Region, want)
+		fixture.Equal(t, "the gateway's", live.Search.Region, o.Door.Stage.Resource.Stack.Region)
+	}
+	compute.Account, target.Stack(target.Names.GatewayStack()).Account = "111111111111", assembly.AnyAccount
+	_, err := deployed.Stacks(t.Context(), target)
+	fixture.Fails(t, err, "Prices-production-Compute deploys to the account 111111111111")
+}
+
 func TestDestroySaysWhatStaysAndAsks(t *testing.T) {
 	o := newOperator(t)
 	destroy := func(answer string) result {
@@ -188,12 +245,8 @@ func TestDestroySaysWhatStaysAndAsks(t *testing.T) {
 	)
 	fixture.Lacks(t, refused.stdout, "cdk destroy")
 
-	fixture.Contains(
-		t,
-		destroy("y\n").stdout,
-		"--force Prices-production-ApiGateway Prices-production-Compute",
-		"These stay behind",
-	)
+	const destroyed = "--force Prices-production-ApiGateway Prices-production-Compute"
+	fixture.Contains(t, destroy("y\n").stdout, destroyed, "These stay behind")
 
 	o.fail("DescribeStackResources")
 	fixture.Lacks(t, destroy("y\n").stdout, "cdk destroy")

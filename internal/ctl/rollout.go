@@ -1,12 +1,14 @@
 package ctl
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,7 +49,7 @@ func (a *app) deploy() *cobra.Command {
 	addCDKFlag(command, &r.cdk)
 	addSmokeFlags(command, &r.smoke)
 	command.Flags().BoolVar(&r.ask, "ask", false, "ask at the terminal about a first deploy, and about IAM changes")
-	const usage = "the `folder` that gets the earlier templates if the smoke test fails"
+	const usage = "the `folder` that gets the earlier templates if the deploy or the smoke test fails"
 	command.Flags().StringVar(&r.wayBack, "way-back", ".build/way-back", usage)
 	return command
 }
@@ -83,14 +85,40 @@ func (r *rollout) run(ctx context.Context, dir string) error {
 	if err := r.app.runCDK(r.cdk, args...); err != nil {
 		r.app.say("cdk deploy failed: %v", err)
 		r.explainProtection(before, after)
+		if !isFirstDeploy(before, after) && !isAsItWas(ctx, before, after) {
+			r.flushHalfDeployed(ctx)
+			r.explainWayBack("Part of the new version may be live.", before, after)
+		}
 		return exitCode(1)
 	}
 	if err := r.check(ctx); err != nil {
 		r.app.say("%v", err)
-		r.explainWayBack(before, after)
+		r.explainWayBack("The new version is live.", before, after)
 		return exitCode(1)
 	}
 	return nil
+}
+
+func isFirstDeploy(before, after *assembly.Env) bool {
+	return before.Stack(after.Names.GatewayStack()) == nil
+}
+
+// isAsItWas is for a deploy that failed. CloudFormation rolls back only the stack that failed, not those before it.
+func isAsItWas(ctx context.Context, before, after *assembly.Env) bool {
+	now, err := deployed.Stacks(ctx, after)
+	hasSameTemplate := func(a, b *assembly.Stack) bool { return bytes.Equal(a.Text, b.Text) }
+	return err == nil && slices.EqualFunc(before.Stacks, now.Stacks, hasSameTemplate)
+}
+
+// flushHalfDeployed is needed because the handler's stack is deployed first.
+func (r *rollout) flushHalfDeployed(ctx context.Context) {
+	m, err := r.app.connect(ctx, stacksOnly)
+	if err == nil {
+		err = r.app.flushCache(ctx, m.Deployed)
+	}
+	if err != nil {
+		r.app.say("%v", err)
+	}
 }
 
 func stackNames(env *assembly.Env) (names []string) {
@@ -144,26 +172,24 @@ func liftProtection(stack *assembly.Stack) string {
 	return fmt.Sprintf("%s --stack-name %s --region %s", command, stack.Name, stack.Region)
 }
 
-func (r *rollout) explainWayBack(before, after *assembly.Env) {
-	if before.Stack(after.Names.GatewayStack()) == nil {
+func (r *rollout) explainWayBack(state string, before, after *assembly.Env) {
+	if isFirstDeploy(before, after) {
 		const message = "This was the first deploy, so nobody was cut off. Fix it and deploy again, or run:"
 		r.app.say("%s\n  make destroy ENV=%s", message, after.Name)
 		return
 	}
 	dir := filepath.Join(r.wayBack, after.Name+"-"+r.app.terminal.Now().UTC().Format("20060102-150405"))
 	if err := before.WriteLike(after, dir); err != nil {
-		r.app.say(
-			"The earlier templates could not be saved: %v\n  to go back, check out the last good commit and deploy that",
-			err,
-		)
+		const fix = "to go back, check out the last good commit and deploy that"
+		r.app.say("%s The earlier templates could not be saved: %v\n  %s", state, err, fix)
 		return
 	}
-	r.app.say(`The new version is live. To go back to the templates that were deployed before, run:
+	r.app.say(`%[5]s To go back to the templates that were deployed before, run:
   %[1]s impact deployed %[2]s
   npx cdk deploy --all --app %[2]s
   %[1]s flush --env %[3]s --config %[4]s
 The first command says what going back would do to callers.`,
-		"go run ./cmd/pricesctl", shellWord(dir), after.Name, shellWord(r.app.dir()))
+		"go run ./cmd/pricesctl", shellWord(dir), after.Name, shellWord(r.app.dir()), state)
 }
 
 // shellWord quotes text if a shell would not take it as one plain word.

@@ -27,18 +27,10 @@ func (a *app) smoke() *cobra.Command {
 
 func addSmokeFlags(command *cobra.Command, options *smoke.Options) {
 	flags := command.Flags()
-	flags.DurationVar(
-		&options.Wait,
-		"wait",
-		2*time.Minute,
-		"how long a new key, firewall or set of routes may take to work",
-	)
-	flags.StringVar(
-		&options.Path,
-		"path",
-		"",
-		"the keyed GET to try (default: one from the OpenAPI document's examples)",
-	)
+	const waitUsage = "how long a new key, firewall or set of routes may take to work"
+	flags.DurationVar(&options.Wait, "wait", 2*time.Minute, waitUsage)
+	const pathUsage = "the keyed GET to try (default: one from the OpenAPI document's examples)"
+	flags.StringVar(&options.Path, "path", "", pathUsage)
 }
 
 func (a *app) runSmoke(ctx context.Context, d *deployed.Deployment, options smoke.Options) error {

@@ -27,17 +27,12 @@ func connect(ctx context.Context, region, wanted string) (cfg aws.Config, id str
 	}
 	identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, nil)
 	if err != nil {
-		return cfg, "", fmt.Errorf(
-			"cannot sign in to AWS: %w\n  set AWS_PROFILE, or the variables that `make sandbox` prints",
-			err,
-		)
+		const message = "cannot sign in to AWS: %w\n  set AWS_PROFILE, or the variables that `make sandbox` prints"
+		return cfg, "", fmt.Errorf(message, err)
 	}
 	if id = aws.ToString(identity.Account); wanted != "" && id != wanted {
-		return cfg, "", fmt.Errorf(
-			"these credentials are for the account %s, but awsAccount is %s\n  switch to that account's credentials",
-			id,
-			wanted,
-		)
+		const message = "these credentials are for the account %s, but awsAccount is %s\n  switch to that account's credentials"
+		return cfg, "", fmt.Errorf(message, id, wanted)
 	}
 	return cfg, id, nil
 }
@@ -91,18 +86,11 @@ func Find(ctx context.Context, env *config.Env, clock clock.Clock) (_ *Deploymen
 	if err != nil {
 		return nil, err
 	}
-	missing := slices.DeleteFunc(
-		found.InvalidParameters,
-		func(name string) bool { return name == env.Names.HostsParameter() },
-	)
+	isOptional := func(name string) bool { return name == env.Names.HostsParameter() }
+	missing := slices.DeleteFunc(found.InvalidParameters, isOptional)
 	if len(missing) > 0 {
-		d.NotDeployed = fmt.Errorf(
-			"%s is not deployed in %s: SSM lacks %s\n  check your credentials, or run `make deploy ENV=%s`",
-			env.Name,
-			d.Where(),
-			strings.Join(missing, ", "),
-			env.Name,
-		)
+		const message = "%s is not deployed in %s: SSM lacks %s\n  check your credentials, or run `make deploy ENV=%s`"
+		d.NotDeployed = fmt.Errorf(message, env.Name, d.Where(), strings.Join(missing, ", "), env.Name)
 		return d, nil
 	}
 	for _, parameter := range found.Parameters {

@@ -1,12 +1,14 @@
 package deployed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/smithy-go"
@@ -19,12 +21,43 @@ import (
 type Formation struct {
 	Account, Region string
 	client          *cloudformation.Client
+	regions         map[string]string // by stack, since one of the user's own may be elsewhere
 }
 
 // FormationOf connects to where an assembly deploys.
 func FormationOf(ctx context.Context, target *assembly.Env) (Formation, error) {
-	cfg, id, err := connect(ctx, target.Stacks[0].Region, target.Account())
-	return Formation{Account: id, Region: cfg.Region, client: cloudformation.NewFromConfig(cfg)}, err
+	gateway := cmp.Or(target.Stack(target.Names.GatewayStack()), target.Stacks[0])
+	cfg, id, err := connect(ctx, gateway.Region, cmp.Or(gateway.Account, target.Account()))
+	if err != nil {
+		return Formation{}, err
+	}
+	regions := map[string]string{}
+	for _, stack := range target.Stacks {
+		if cmp.Or(stack.Account, id) != id {
+			const message = "%s deploys to the account %s, which these credentials cannot read\n" +
+				"  move it to an app of its own"
+			return Formation{}, fmt.Errorf(message, stack.Name, stack.Account)
+		}
+		if regions[stack.Name], err = regionOf(ctx, stack); err != nil {
+			return Formation{}, err
+		}
+	}
+	return Formation{id, cfg.Region, cloudformation.NewFromConfig(cfg), regions}, nil
+}
+
+// regionOf follows the CDK's CLI for a stack that names none.
+func regionOf(ctx context.Context, stack *assembly.Stack) (string, error) {
+	if stack.Region != "" {
+		return stack.Region, nil
+	}
+	cfg, err := awsconfig.LoadDefaultConfig(ctx)
+	return cmp.Or(cfg.Region, "us-east-1"), err
+}
+
+func (f Formation) regionOf(stack string) string { return cmp.Or(f.regions[stack], f.Region) }
+
+func (f Formation) at(stack string) func(*cloudformation.Options) {
+	return func(options *cloudformation.Options) { options.Region = f.regionOf(stack) }
 }
 
 // Stacks reads, from CloudFormation, the stacks that deploying target would update.
@@ -71,7 +104,7 @@ func (f Formation) read(ctx context.Context, env names.Env, stackNames ...string
 // Describe returns nil only when CloudFormation says that there is no such stack.
 // Any other failure must not pass for a first deploy.
 func (f Formation) Describe(ctx context.Context, name string) (*types.Stack, error) {
-	described, err := f.client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	described, err := f.client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name}, f.at(name))
 	refusal, isRefusal := errors.AsType[smithy.APIError](err)
 	switch {
 	case isRefusal && refusal.ErrorCode() == "ValidationError" && strings.Contains(refusal.ErrorMessage(), "does not exist"):
@@ -104,7 +137,7 @@ func (f Formation) Template(ctx context.Context, described *types.Stack) (*assem
 	stack := &assembly.Stack{
 		Name:                  aws.ToString(described.StackName),
 		Account:               f.Account,
-		Region:                f.Region,
+		Region:                f.regionOf(aws.ToString(described.StackName)),
 		TerminationProtection: aws.ToBool(described.EnableTerminationProtection),
 		Tags:                  map[string]string{},
 	}
@@ -112,7 +145,7 @@ func (f Formation) Template(ctx context.Context, described *types.Stack) (*assem
 		stack.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
 	input := &cloudformation.GetTemplateInput{StackName: &stack.Name, TemplateStage: types.TemplateStageOriginal}
-	template, err := f.client.GetTemplate(ctx, input)
+	template, err := f.client.GetTemplate(ctx, input, f.at(stack.Name))
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +155,7 @@ func (f Formation) Template(ctx context.Context, described *types.Stack) (*assem
 // PhysicalID returns the name or id that AWS knows a resource by, or "" if it was never made.
 func (f Formation) PhysicalID(ctx context.Context, r *assembly.Resource) (string, error) {
 	input := &cloudformation.DescribeStackResourcesInput{StackName: &r.Stack.Name, LogicalResourceId: &r.ID}
-	described, err := f.client.DescribeStackResources(ctx, input)
+	described, err := f.client.DescribeStackResources(ctx, input, f.at(r.Stack.Name))
 	if err != nil {
 		return "", fmt.Errorf("reading %s from CloudFormation: %w", r.Address(), err)
 	}

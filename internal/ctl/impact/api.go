@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -32,6 +33,10 @@ func (c *comparison) checkHosts() {
 	if c.before.HasDefaultURL() && c.after.Stage != nil && !c.after.HasDefaultURL() {
 		c.add(CutOff, "default-url-off", "", "The execute-api URL is turned off, so whoever still calls it gets 403.")
 	}
+	if c.before.Stage != nil && !c.before.HasDefaultURL() && c.after.HasDefaultURL() {
+		const message = "The execute-api URL is turned back on, so callers can skip whatever guards your domains."
+		c.add(Unprotected, "default-url-on", "", message)
+	}
 	for _, old := range c.before.Domains {
 		name := old.DomainName
 		if !slices.Contains(c.after.URLs(), names.DomainURL(name)) {
@@ -43,18 +48,58 @@ func (c *comparison) checkHosts() {
 			const message = "The DNS record of %s is deleted, so nobody finds it until you make your own."
 			c.add(CutOff, "dns-removed", name, message, name)
 		case len(had) == 0 && len(has) > 0:
-			c.add(
-				Note,
-				"dns-added",
-				name,
-				"%s gets a DNS record. The deploy fails if one made by hand is still there.",
-				name,
-			)
+			const message = "%s gets a DNS record. The deploy fails if one made by hand is still there."
+			c.add(Note, "dns-added", name, message, name)
 		}
 	}
 	for _, url := range c.after.URLs() {
 		if c.before.Stage != nil && !slices.Contains(c.before.URLs(), url) && url.Origin != "" {
 			c.add(Note, "new-domain", hostOf(url), "The API also answers at %s.", hostOf(url))
+		}
+	}
+}
+
+// hostTypes put the API on a host.
+var hostTypes = []string{
+	"AWS::ApiGateway::BasePathMapping",
+	"AWS::ApiGateway::BasePathMappingV2",
+	"AWS::ApiGatewayV2::ApiMapping",
+	"AWS::ApiGatewayV2::RoutingRule",
+	"AWS::CloudFront::Distribution",
+}
+
+// checkOtherHosts covers the hosts that a user has added in their own CDK, which checkHosts does not know.
+func (c *comparison) checkOtherHosts() {
+	for _, old := range c.before.Resources {
+		if !slices.Contains(hostTypes, old.Type) || !isOtherHost(c.before, old) {
+			continue
+		}
+		if now := c.after.Env.Counterpart(old); now == nil || !leadsToTheAPI(c.after, now) {
+			c.explained[old] = true
+			c.add(CutOff, "host-removed", old.ID, "%s no longer leads to the API.", describe(old))
+		}
+	}
+}
+
+func isOtherHost(door *assembly.FrontDoor, r *assembly.Resource) bool {
+	isItsDomain := func(d *assembly.Domain) bool { return d.DomainName == door.Resolved[r]["DomainName"] }
+	isKnown := r.Type == "AWS::ApiGateway::BasePathMapping" && slices.ContainsFunc(door.Domains, isItsDomain)
+	return !isKnown && leadsToTheAPI(door, r)
+}
+
+func leadsToTheAPI(door *assembly.FrontDoor, r *assembly.Resource) bool {
+	text := fmt.Sprint(door.Resolved[r])
+	isMentioned := func(d *assembly.Domain) bool { return mentions(text, d.DomainName) }
+	return door.Stage != nil && (mentions(text, door.Stage.RestAPIID) || slices.ContainsFunc(door.Domains, isMentioned))
+}
+
+// checkLoggingRole finds a second resource for a setting of which an account has one in each region.
+func (c *comparison) checkLoggingRole() {
+	accounts := c.after.OfType("AWS::ApiGateway::Account")
+	for _, now := range accounts {
+		if len(accounts) > 1 && c.before.Env.Counterpart(now) == nil && c.before.Stage != nil {
+			const message = "%s sets the region's one logging role a second time, which may stop the access log."
+			c.add(Unknown, "logging-role", now.ID+":"+digest(c.after.Resolved[now]), message, now.ID)
 		}
 	}
 }
@@ -132,14 +177,8 @@ func publishedValue(c *comparison, ch change) {
 			return
 		}
 	}
-	if was, is := withID(
-		c.before,
-		ch.was,
-	), withID(
-		c.after,
-		ch.is,
-	); was == nil || is == nil || !c.explained[was] ||
-		was.Type != is.Type {
+	was, is := withID(c.before, ch.was), withID(c.after, ch.is)
+	if was == nil || is == nil || !c.explained[was] || was.Type != is.Type {
 		unknown(c, ch)
 	}
 }

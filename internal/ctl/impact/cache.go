@@ -22,15 +22,8 @@ func (c *comparison) checkCaches() {
 			oldTTL = c.before.CacheTTL(p.old)
 		}
 		if p.old != nil && oldTTL != ttl {
-			c.addFor(
-				p,
-				effect{
-					Note,
-					"cache-ttl",
-					"",
-					fmt.Sprintf("Cached for %d s instead of %d s: %s.", ttl, oldTTL, theRoutes),
-				},
-			)
+			message := fmt.Sprintf("Cached for %d s instead of %d s: %s.", ttl, oldTTL, theRoutes)
+			c.addFor(p, effect{Note, "cache-ttl", "", message})
 		}
 		if ttl == 0 {
 			continue
@@ -71,21 +64,15 @@ func (c *comparison) checkCacheKey(p pair, wasCached bool) {
 	}
 	for _, parameter := range missingFromKey(p.now, wanted) {
 		if _, name, _ := strings.Cut(parameter, "request."); !slices.Contains(alreadyMissing, parameter) {
-			message := fmt.Sprintf(
-				"The cache key of %s lacks %s, so calls that differ in it share one reply.",
-				theRoutes,
-				name,
-			)
+			const wording = "The cache key of %s lacks %s, so calls that differ in it share one reply."
+			message := fmt.Sprintf(wording, theRoutes, name)
 			c.addFor(pair{now: p.now}, effect{Unprotected, "cache-key", name, message})
 		}
 	}
 	for _, parameter := range undeclaredInKey(p.now) {
 		if p.old == nil || !slices.Contains(undeclaredInKey(p.old), parameter) {
-			message := fmt.Sprintf(
-				"The cache key of %s has %s, which is not declared, so the deploy fails.",
-				theRoutes,
-				parameter,
-			)
+			const wording = "The cache key of %s has %s, which is not declared, so the deploy fails."
+			message := fmt.Sprintf(wording, theRoutes, parameter)
 			c.addFor(pair{now: p.now}, effect{BreaksDeploy, "cache-key-undeclared", parameter, message})
 		}
 	}

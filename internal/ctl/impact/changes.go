@@ -3,8 +3,6 @@ package impact
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,15 +33,19 @@ func (ch change) at(field string) change {
 func changedKeys(was, is any) []string {
 	old, _ := was.(map[string]any)
 	now, _ := is.(map[string]any)
-	changed := map[string]bool{}
-	for _, side := range []map[string]any{old, now} {
-		for key := range side {
-			if !reflect.DeepEqual(old[key], now[key]) {
-				changed[key] = true
-			}
+	var changed []string
+	for key, value := range old {
+		if !assembly.Same(value, now[key]) {
+			changed = append(changed, key)
 		}
 	}
-	return slices.Sorted(maps.Keys(changed))
+	for key, value := range now {
+		if _, had := old[key]; !had && value != nil {
+			changed = append(changed, key)
+		}
+	}
+	slices.Sort(changed)
+	return changed
 }
 
 // A verdict says what a change does, by adding findings. Adding none means that it is harmless.
@@ -117,7 +119,7 @@ func harm(category Category, what string) verdict {
 // harmlessIf lets a property take these values, where nil means absent.
 func harmlessIf(values ...any) verdict {
 	return func(c *comparison, ch change) {
-		if !slices.ContainsFunc(values, func(value any) bool { return reflect.DeepEqual(value, ch.is) }) {
+		if !slices.ContainsFunc(values, func(value any) bool { return assembly.Same(value, ch.is) }) {
 			unknown(c, ch)
 		}
 	}

@@ -132,6 +132,12 @@ func TestProtectionLost(t *testing.T) {
 		"no cache key":   {edit: property(asset, "Integration.CacheKeyParameters", "[]"), want: "cache-key"},
 		"a secret cache": {edit: setting(snapshot, "CachingEnabled", "true"), want: "cache-shared"},
 
+		"the default URL back on": {
+			setUp: property(api, "DisableExecuteApiEndpoint", "true"),
+			edit:  property(api, "DisableExecuteApiEndpoint", "null"),
+			want:  "default-url-on",
+		},
+
 		"no firewall": {edit: remove("FirewallAssociation"), want: "address-limit-gone"},
 		"no firewall, with AWS's rules": {
 			setUp: managedRule,
@@ -162,14 +168,7 @@ func TestProtectionLost(t *testing.T) {
 			edit: replace(`"SampledRequestsEnabled":false`, `"SampledRequestsEnabled":true`),
 			want: "leak",
 		},
-		"WAF's log": {
-			edit: add(
-				"Log",
-				"AWS::WAFv2::LoggingConfiguration",
-				`{"ResourceArn": {"Fn::GetAtt": ["Firewall", "Arn"]}}`,
-			),
-			want: "way-round",
-		},
+		"WAF's log": {edit: firewallLog(""), want: "way-round"},
 
 		"a function URL": {edit: add("Url", "AWS::Lambda::Url", openURL), want: "way-round"},
 		"an alias's URL": {

@@ -16,17 +16,20 @@ import (
 type comparison struct {
 	env           string
 	before, after *assembly.FrontDoor
+	probes        struct{ before, after probe }
 	trips         []trip
 	pairs         []pair
 	own           map[*assembly.Resource]bool // on either side
 	explained     map[*assembly.Resource]bool // gone or changed, and already reported in plainer words
+	replaced      []*assembly.Resource        // of the later side
 
 	findings []Finding
 	batches  []*batch
 }
 
 func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
-	c := &comparison{env: after.Name, explained: map[*assembly.Resource]bool{}}
+	c := &comparison{env: after.Name}
+	after = inTheRegionsOf(before, after)
 	if c.checkMove(before, after) {
 		before = &assembly.Env{Name: after.Name} // the old stacks stay as they are
 	} else if len(before.Stacks) == 0 {
@@ -37,16 +40,26 @@ func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
 	if c.before, err = before.InAccount(account).FrontDoor(); err != nil {
 		return nil, err
 	}
-	if c.after, err = after.InAccount(account).FrontDoor(); err != nil {
+	return c.with(after.InAccount(account))
+}
+
+// with runs every check, once the earlier side has been read.
+func (c *comparison) with(after *assembly.Env) (_ []Finding, err error) {
+	if c.after, err = after.FrontDoorAfter(c.before); err != nil {
 		return nil, err
 	}
+	c.explained = map[*assembly.Resource]bool{}
+	c.probes.before, c.probes.after = newProbe(c.before), newProbe(c.after)
 	c.routeRequests()
 	c.findOwnResources()
 
 	for _, check := range []func(){
 		c.checkAPI,
 		c.checkHosts,
+		c.checkOtherHosts,
+		c.checkLoggingRole,
 		c.checkPlans,
+		c.checkNewPlans,
 		c.checkKeys,
 		c.checkFunctions,
 		c.checkRemovedRoutes,
@@ -65,6 +78,7 @@ func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
 		c.checkGrants,
 		c.checkTriggers,
 		c.checkProtection,
+		c.checkStackTags,
 		c.checkExports,
 		c.checkPaths,
 		c.checkResources, // after every check that explains a resource
@@ -73,7 +87,23 @@ func compareEnv(before, after *assembly.Env) (_ []Finding, err error) {
 		check()
 		c.closeBatches()
 	}
+	for i := range c.findings {
+		c.findings[i].Message = standIn.ReplaceAllStringFunc(c.findings[i].Message, c.nameStandIn)
+	}
 	return c.findings, nil
+}
+
+// standIn matches what the templates' reader makes up for an id or an account that only AWS knows.
+var standIn = regexp.MustCompile(`\b([0-9a-f]{10}|` + assembly.AnyAccount + `)\b`)
+
+func (c *comparison) nameStandIn(text string) string {
+	if text == assembly.AnyAccount {
+		return "${AWS::AccountId}"
+	}
+	if r := cmp.Or(withID(c.after, text), withID(c.before, text)); r != nil && r.FixedName() == "" {
+		return "${" + r.ID + "}"
+	}
+	return text
 }
 
 var (

@@ -87,12 +87,8 @@ func TestOneChoiceIsOneFinding(t *testing.T) {
 		fixture.Set("apiHandlerFunctionArn", "arn:aws:lambda:eu-central-1:123456789012:function:backend:live"),
 		fixture.Set("apiGatewayRouteGroups", "[/v1/prices]"),
 	))
-	fixture.Equal(
-		t,
-		report.Text(),
-		fmt.Sprint(harms(report), " ", len(report.Open())),
-		"route-removed route-rerouted 2",
-	)
+	const want = "route-removed route-rerouted 2"
+	fixture.Equal(t, report.Text(), fmt.Sprint(harms(report), " ", len(report.Open())), want)
 	fixture.Contains(t, report.Text(), "now answers for POST /v1/prices/batch")
 
 	report = compare(t, fixture.Assembly(t), fixture.Assembly(t, fixture.Set("apiGatewayBasePath", "/api")))

@@ -28,7 +28,7 @@ type limitShift struct{ was, is float64 }
 
 // checkAddressLimit asks both firewalls about each route on each host.
 func (c *comparison) checkAddressLimit() {
-	before, after := newProbe(c.before), newProbe(c.after)
+	before, after := c.probes.before, c.probes.after
 	for _, url := range c.after.URLs() {
 		c.checkLoopholes(before, after, url)
 		if len(c.before.Methods) == 0 {
@@ -36,14 +36,9 @@ func (c *comparison) checkAddressLimit() {
 		}
 		all, keyed := c.tripsWhere(anyRoute), c.tripsWhere(staysKeyed)
 		oldURL := before.urlLike(url)
-		c.reportShifts(
-			url,
-			all,
-			before.limits(anonymous, oldURL, all),
-			after.limits(anonymous, url, all),
-			addressEffect,
-		)
-		was, is := before.limits(before.paying(), oldURL, keyed), after.limits(after.paying(), url, keyed)
+		was, is := before.limits(anonymous, oldURL, all), after.limits(anonymous, url, all)
+		c.reportShifts(url, all, was, is, addressEffect)
+		was, is = before.limits(before.paying(), oldURL, keyed), after.limits(after.paying(), url, keyed)
 		c.reportShifts(url, keyed, was, is, manualTierEffect)
 	}
 }
@@ -165,17 +160,12 @@ func (c *comparison) checkFirewallDuties() {
 	if c.after.Firewall == nil || len(c.trips) == 0 {
 		return // the address limit is gone too, which says more
 	}
-	before, after := newProbe(c.before), newProbe(c.after)
+	before, after := c.probes.before, c.probes.after
 	for _, version := range []string{"ipv4", "ipv6"} {
 		held := caller{heldIn: c.after.Env.Names.HeldAddresses(version)}
 		if before.blocks(held, c.trips[:1]) && !after.blocks(held, c.trips[:1]) {
-			c.add(
-				Unprotected,
-				"holds-ignored",
-				version,
-				"The firewall no longer blocks the %s addresses that are on hold.",
-				version,
-			)
+			const message = "The firewall no longer blocks the %s addresses that are on hold."
+			c.add(Unprotected, "holds-ignored", version, message, version)
 		}
 	}
 	if before.confirmsTokens() && !after.confirmsTokens() && len(c.after.TokenSecrets()) > 0 {

@@ -2,7 +2,6 @@ package impact
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -57,7 +56,7 @@ func (c *comparison) replacesRealHandler(sample *assembly.Function) bool {
 }
 
 func (c *comparison) hasNewCode(old, now *assembly.Resource) bool {
-	return !reflect.DeepEqual(c.before.Resolved[old]["Code"], c.after.Resolved[now]["Code"])
+	return !assembly.Same(c.before.Resolved[old]["Code"], c.after.Resolved[now]["Code"])
 }
 
 func newCode(c *comparison, ch change) {
@@ -120,14 +119,8 @@ func variables(c *comparison, ch change) {
 		case program != "" && !program.IsHandler():
 			c.judgeOurVariable(name, variable)
 		case variable.is == nil:
-			c.add(
-				CutOff,
-				"variable-removed",
-				function+":"+name,
-				"%s loses the variable %s, which its code may read.",
-				function,
-				name,
-			)
+			const message = "%s loses the variable %s, which its code may read."
+			c.add(CutOff, "variable-removed", function+":"+name, message, function, name)
 		case name == names.PlanIDVariable:
 			unknown(c, variable)
 		default:

@@ -18,6 +18,12 @@ type grant struct {
 
 const managedPolicy = "the managed policy"
 
+// No template holds AWS's own policies, so these go by name.
+var (
+	denyingPolicy  = regexp.MustCompile(`:aws:policy/(AWSDenyAll|AWSCompromisedKeyQuarantine)`)
+	sweepingPolicy = regexp.MustCompile(`:aws:policy/(\w*(Administrator|PowerUser|FullAccess|ReadWrite)|ReadOnly)`)
+)
+
 func (g grant) String() string {
 	if g.Action == managedPolicy {
 		return g.Action + " " + g.Resource
@@ -72,7 +78,11 @@ func grantsOf(door *assembly.FrontDoor, role *assembly.Resource) (grants []grant
 	}
 	for _, arn := range listOf(door.Resolved[role]["ManagedPolicyArns"]) {
 		if withID(door, fmt.Sprint(arn)) == nil {
-			grants = append(grants, grant{Effect: "Allow", Action: managedPolicy, Resource: fmt.Sprint(arn)})
+			g := grant{Effect: "Allow", Action: managedPolicy, Resource: fmt.Sprint(arn)}
+			if denyingPolicy.MatchString(g.Resource) {
+				g.Effect = "Deny"
+			}
+			grants = append(grants, g)
 		}
 	}
 	return grants
@@ -88,11 +98,13 @@ func grantsIn(policy map[string]any) (grants []grant) {
 				terms[name] = value
 			}
 		}
-		encoded, _ := json.Marshal(terms) // it came from JSON
+		var encoded []byte
+		if len(terms) > 0 {
+			encoded, _ = json.Marshal(terms) // it came from JSON
+		}
 		for _, action := range orEverything(fields, "Action") {
 			for _, resource := range orEverything(fields, "Resource") {
 				g := grant{fmt.Sprint(fields["Effect"]), fmt.Sprint(action), fmt.Sprint(resource), string(encoded)}
-				g.Terms = strings.TrimPrefix(g.Terms, "{}")
 				grants = append(grants, g)
 			}
 		}
@@ -117,6 +129,9 @@ func (c *comparison) checkGrants() {
 			continue
 		}
 		had, has := grantsOf(c.before, old), grantsOf(c.after, now)
+		if slices.Equal(had, has) {
+			continue
+		}
 		var lost, denied, widened []string
 		for _, g := range had {
 			if g.Effect == "Allow" && !isCovered(g, has) && c.mayStillNeed(user, g, has) {
@@ -246,6 +261,9 @@ func mentions(text, name string) bool {
 func (c *comparison) widens(user roleUser, gained grant, had []grant) bool {
 	if !user.isOurs {
 		return false // the handler's rights are the user's to give
+	}
+	if gained.Action == managedPolicy {
+		return sweepingPolicy.MatchString(gained.Resource)
 	}
 	if gained.Resource == "*" || strings.Contains(gained.Action, "*") {
 		return !strings.HasPrefix(gained.Action, "xray:")

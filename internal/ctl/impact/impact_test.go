@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"prices-api/internal/assembly"
@@ -40,9 +41,14 @@ func open(t testing.TB, dir string) []*assembly.Env {
 
 func compare(t *testing.T, before, after string, accept ...string) *impact.Report {
 	t.Helper()
-	report, err := impact.Compare(open(t, before), open(t, after), accept)
+	return compareEnvs(t, open(t, before)[0], open(t, after)[0], accept...)
+}
+
+func compareEnvs(t *testing.T, before, after *assembly.Env, accept ...string) *impact.Report {
+	t.Helper()
+	report, err := impact.Compare([]*assembly.Env{before}, []*assembly.Env{after}, accept)
 	fixture.Must(t, err)
-	fixture.Lacks(t, report.Text(), "written-in-the-template", "%!", "\x00", "<nil>")
+	fixture.Lacks(t, report.Text(), "written-in-the-template", "%!", "\x00", "<nil>", assembly.AnyAccount)
 	return report
 }
 
@@ -55,16 +61,36 @@ func harms(report *impact.Report) string {
 	return strings.Join(slices.Compact(kinds), " ")
 }
 
-// base has a real handler, and some resources that a user might have added.
-func base(t *testing.T, mutations ...fixture.Mutation) string {
-	return fixture.Mutate(t, fixture.Assembly(t), both(
-		add("Queue", "AWS::SQS::Queue", `{"QueueName": "jobs"}`),
-		add("Database", "AWS::RDS::DBInstance", `{"DBName": "a", "Engine": "postgres"}`),
-		add("Layer", "AWS::Lambda::LayerVersion", `{"Content": {"S3Key": "a"}}`),
-		add("Worker", "AWS::Lambda::Function", `{"Timeout": 60}`),
-		property(handler, "Environment.Variables.DATABASE", `"a"`),
-		replace(`program":"sample"`, `program":"custom"`),
-	), both(mutations...))
+var withAdditions = both(
+	add("Queue", "AWS::SQS::Queue", `{"QueueName": "jobs"}`),
+	add("Database", "AWS::RDS::DBInstance", `{"DBName": "a", "Engine": "postgres"}`),
+	add("Layer", "AWS::Lambda::LayerVersion", `{"Content": {"S3Key": "a"}}`),
+	add("Worker", "AWS::Lambda::Function", `{"Timeout": 60}`),
+	property(handler, "Environment.Variables.DATABASE", `"a"`),
+	replace(`program":"sample"`, `program":"custom"`),
+)
+
+var unedited struct {
+	once sync.Once
+	door *assembly.FrontDoor
+}
+
+// base has a real handler, and some resources that a user might have added. Without edits, it is shared.
+func base(t *testing.T, mutations ...fixture.Mutation) *assembly.Env {
+	unedited.once.Do(func() {
+		unedited.door = fixture.FrontDoor(t, fixture.Mutate(t, fixture.Assembly(t), withAdditions))
+	})
+	if !slices.ContainsFunc(mutations, func(m fixture.Mutation) bool { return m != nil }) {
+		return unedited.door.Env
+	}
+	env := unedited.door.Env.InAccount("")
+	for _, stack := range env.Stacks {
+		fixture.Must(t, stack.Parse(stack.Text))
+	}
+	door, err := env.FrontDoorAfter(unedited.door)
+	fixture.Must(t, err)
+	both(mutations...)(t, door)
+	return env
 }
 
 // A changeCase is an edit of base, or of base with setUp done to both sides.
@@ -77,13 +103,9 @@ func checkChanges(t *testing.T, exitCode int, cases map[string]changeCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			report := compare(t, base(t, c.setUp), base(t, c.setUp, c.edit))
-			fixture.Equal(
-				t,
-				report.Text(),
-				fmt.Sprint(harms(report), " ", report.ExitCode),
-				fmt.Sprint(c.want, " ", exitCode),
-			)
+			report := compareEnvs(t, base(t, c.setUp), base(t, c.setUp, c.edit))
+			got := fmt.Sprint(harms(report), " ", report.ExitCode)
+			fixture.Equal(t, report.Text(), got, fmt.Sprint(c.want, " ", exitCode))
 			var ids []string
 			for _, f := range report.Open() {
 				ids = append(ids, f.ID)
@@ -107,11 +129,26 @@ func TestStackSettings(t *testing.T) {
 		"stack-moved":            fixture.Mutate(t, moved, replace("eu-central-1", "eu-west-1")),
 		"termination-protection": editManifest(t, `"terminationProtection": true`, `"terminationProtection": false`),
 	} {
-		t.Run(
-			want,
-			func(t *testing.T) { fixture.Equal(t, "harms", harms(compare(t, fixture.Assembly(t), after)), want) },
-		)
+		t.Run(want, func(t *testing.T) {
+			fixture.Equal(t, "harms", harms(compare(t, fixture.Assembly(t), after)), want)
+		})
 	}
+}
+
+func TestStackTags(t *testing.T) {
+	tagged := func(tags string) string {
+		return editManifest(t, `"validateOnSynth"`, `"tags": {`+tags+`}, "validateOnSynth"`)
+	}
+	before := tagged(`"team": "data", "cost": "a"`)
+	report := compare(t, before, tagged(`"team": "web", "owner": "b"`))
+	fixture.Contains(t, report.Text(), "team goes from data to web", "cost is removed", "owner is set to b")
+	fixture.Equal(t, "findings, for both stacks", fmt.Sprint(len(report.Findings), report.ExitCode), "3 0")
+	fixture.Equal(t, "one of ours", harms(compare(t, before, tagged(`"prices:issuer": "portal"`))), "stack-tag")
+}
+
+func TestAStackWithNoRegionStaysWhereItIs(t *testing.T) {
+	anywhere := editManifest(t, "eu-central-1", "unknown-region")
+	fixture.Equal(t, "harms", harms(compare(t, fixture.Assembly(t), anywhere)), "")
 }
 
 func TestANewProductNameIsOneHarm(t *testing.T) {
@@ -130,33 +167,47 @@ func TestAnIDFromADiffIsGoodForTheDeploy(t *testing.T) {
 	fixture.Equal(t, "exit code", compare(t, deployed, after, fromDiff[0].ID).ExitCode, impact.Safe)
 }
 
+func retained(which string) fixture.Mutation {
+	return func(t testing.TB, door *assembly.FrontDoor) {
+		r := fixture.Find(t, door, which)
+		r.DeletionPolicy, r.UpdateReplacePolicy = "Retain", "Retain"
+	}
+}
+
 func TestAnAcceptedIDCoversNothingElse(t *testing.T) {
 	unguard := property(snapshot, "AuthorizationType", `"NONE"`)
-	for name, edits := range map[string][2]fixture.Mutation{
-		"another property":        {property(api, "Policy", "{}"), both(property(api, "Policy", "{}"), property(api, "Body", "{}"))},
-		"another value":           {property(api, "Policy", `{"a": 1}`), property(api, "Policy", `{"a": 2}`)},
+	policy, renamed := property(api, "Policy", "{}"), property("Queue", "QueueName", `"other"`)
+	for name, c := range map[string]struct{ first, second fixture.Mutation }{
+		"another property":        {policy, both(policy, property(api, "Body", "{}"))},
+		"another value":           {policy, property(api, "Policy", `{"a": 2}`)},
 		"public, not keyed":       {both(unguard, property(snapshot, "ApiKeyRequired", "true")), unguard},
 		"a shorter timeout still": {property(handler, "Timeout", "10"), property(handler, "Timeout", "1")},
+		"lost, not retained":      {both(renamed, retained("Queue")), renamed},
 	} {
 		t.Run(name, func(t *testing.T) {
+			first := compareEnvs(t, base(t), base(t, c.first))
 			var ids []string
-			for _, f := range compare(t, base(t), base(t, edits[0])).Open() {
+			for _, f := range first.Open() {
 				ids = append(ids, f.ID)
 			}
-			fixture.Equal(
-				t,
-				"the first is accepted",
-				compare(t, base(t), base(t, edits[0]), ids...).ExitCode,
-				impact.Safe,
-			)
-			fixture.Equal(
-				t,
-				"the second stops",
-				compare(t, base(t), base(t, edits[1]), ids...).ExitCode > impact.Safe,
-				true,
-			)
+			first.Accept(ids...)
+			fixture.Equal(t, "the first is accepted", len(ids) > 0 && first.ExitCode == impact.Safe, true)
+			second := compareEnvs(t, base(t), base(t, c.second), ids...)
+			fixture.Equal(t, "the second stops", second.ExitCode > impact.Safe, true)
 		})
 	}
+}
+
+func TestLettingGoOfAResourceAcceptsNoLossOfItsData(t *testing.T) {
+	kept := compareEnvs(t, base(t, retained("Queue")), base(t, remove("Queue"))).Open()
+	fixture.Equal(t, "id", kept[0].ID, "production:deleted:Queue:retained")
+	lost := compareEnvs(t, base(t), base(t, remove("Queue")), kept[0].ID)
+	fixture.Equal(t, "exit code", lost.ExitCode, impact.Harmful)
+}
+
+func TestAReportShowsNoMadeUpID(t *testing.T) {
+	text := compareEnvs(t, base(t), base(t, remove("UpkeepGatewayPolicy"), remove("AuthorizerRoleDefault"))).Text()
+	fixture.Contains(t, text, "/restapis/${"+api+"}/deployments", ":${AWS::AccountId}:secret:")
 }
 
 func TestAnAcceptanceNeedsAReason(t *testing.T) {
@@ -184,12 +235,8 @@ func TestTheVerdictComesFirst(t *testing.T) {
 
 func TestThePartnerUpgrade(t *testing.T) {
 	report := compare(t, fixture.Partner(t), fixture.Assembly(t))
-	fixture.Equal(
-		t,
-		report.Text(),
-		harms(report),
-		"key-removed sample-handler plan-lowered throttle-lowered address-limit-added",
-	)
+	const want = "key-removed sample-handler plan-lowered throttle-lowered address-limit-added"
+	fixture.Equal(t, report.Text(), harms(report), want)
 	fixture.Contains(t, report.Text(),
 		"updated in place",
 		"Keys drop from 100 req/s and 10,000 a day (burst 200) to 1 req/s and 100,000 a month",
@@ -221,11 +268,7 @@ func TestGeneratedReports(t *testing.T) {
 func TestTemplateTextStaysText(t *testing.T) {
 	name := property(key, "Name", `"<img src=x> [a](b) @all \u001b[2J\n# $(rm) `+"`"+`"`)
 	report := compare(t, fixture.Mutate(t, fixture.Assembly(t), name), fixture.Assembly(t))
-	fixture.Contains(
-		t,
-		report.Markdown(),
-		`\<img src=x\> \[a\](b) \@all`,
-		"`production:key-rotated:_img_src_x_a_b_all_2J_rm_-",
-	)
+	const id = "`production:key-rotated:_img_src_x_a_b_all_2J_rm_-"
+	fixture.Contains(t, report.Markdown(), `\<img src=x\> \[a\](b) \@all`, id)
 	fixture.Lacks(t, report.Text()+report.Markdown(), "\x1b", "\n# ")
 }

@@ -13,6 +13,8 @@ import (
 
 var logsKeyValue = regexp.MustCompile(`\$context\.identity\.apiKey\b`)
 
+const forAllToSee = "for every read-only role to see"
+
 // leaks are the ways that a template can expose a key or a token. Each lists the places where it does.
 var leaks = []struct {
 	id, message string
@@ -22,21 +24,16 @@ var leaks = []struct {
 	{"data-trace", "Data tracing would log whole requests, keys and tokens included", tracedMethods},
 	{"execution-log", "Execution logs, which can hold keys and tokens, would be on", loggedMethods},
 	{"waf-samples", "WAF's sampled requests would show keys and tokens", sampledRules},
-	{
-		"waf-token",
-		"The firewall would hold the internal token itself, for every read-only role to see",
-		rulesWithTokens,
-	},
+	{"waf-token", "The firewall would hold the internal token itself, " + forAllToSee, rulesWithTokens},
+	{"secret-copied", "The deploy would copy a secret of ours, " + forAllToSee, copiedSecrets},
 	{"template", "A key's or a secret's value is written in the template", writtenValues},
 }
 
 func (c *comparison) checkLeaks() {
 	for _, leak := range leaks {
 		known := leak.places(c.before)
-		places := slices.DeleteFunc(
-			leak.places(c.after),
-			func(place string) bool { return slices.Contains(known, place) },
-		)
+		isKnown := func(place string) bool { return slices.Contains(known, place) }
+		places := slices.DeleteFunc(leak.places(c.after), isKnown)
 		if len(places) > 0 {
 			c.add(Unprotected, "leak", leak.id+":"+digest(places), "%s: %s.", leak.message, strings.Join(places, ", "))
 		}
@@ -55,10 +52,8 @@ func tracedMethods(d *assembly.FrontDoor) []string {
 }
 
 func loggedMethods(d *assembly.FrontDoor) []string {
-	return settingsWhere(
-		d,
-		func(s assembly.MethodSetting) bool { return s.LoggingLevel != "" && s.LoggingLevel != "OFF" },
-	)
+	logs := func(s assembly.MethodSetting) bool { return s.LoggingLevel != "" && s.LoggingLevel != "OFF" }
+	return settingsWhere(d, logs)
 }
 
 func settingsWhere(d *assembly.FrontDoor, wanted func(assembly.MethodSetting) bool) (methods []string) {
@@ -96,10 +91,50 @@ func rulesWithTokens(d *assembly.FrontDoor) []string {
 	if d.Firewall == nil {
 		return nil
 	}
-	rules := fmt.Sprint(d.Resolved[d.Firewall.Resource]["Rules"])
-	return slices.DeleteFunc(d.TokenSecrets(), func(token string) bool {
-		return !strings.Contains(rules, "{{resolve:secretsmanager:"+token+":")
-	})
+	read := secretsReadBy(d.Resolved[d.Firewall.Resource])
+	return slices.DeleteFunc(d.TokenSecrets(), func(token string) bool { return !mentions(read, token) })
+}
+
+// copiedSecrets leaves the firewall, which needs the marker, to rulesWithTokens.
+func copiedSecrets(d *assembly.FrontDoor) (copies []string) {
+	for _, r := range d.Resources {
+		if r.Type == "AWS::WAFv2::WebACL" || r.Type == "AWS::SecretsManager::Secret" {
+			continue
+		}
+		read := secretsReadBy(d.Resolved[r])
+		if read == "" {
+			continue
+		}
+		for _, secret := range assembly.Sorted(d.Secrets) {
+			name := secret.Resource.PhysicalID()
+			isRead := mentions(read, name) || strings.Contains(read, ":secret:"+name+"-") // a whole ARN has a suffix
+			if isRead && hasOurName(d, secret.Resource) {
+				copies = append(copies, name+" to "+r.ID)
+			}
+		}
+	}
+	return copies
+}
+
+var secretReference = regexp.MustCompile(`\{\{resolve:secretsmanager:[^}]*`)
+
+// secretsReadBy returns the dynamic references to secrets in a value, as one text.
+func secretsReadBy(value any) (references string) {
+	switch value := value.(type) {
+	case string:
+		if strings.Contains(value, "{{") {
+			return strings.Join(secretReference.FindAllString(value, -1), " ") + " "
+		}
+	case []any:
+		for _, item := range value {
+			references += secretsReadBy(item)
+		}
+	case map[string]any:
+		for _, item := range value {
+			references += secretsReadBy(item)
+		}
+	}
+	return references
 }
 
 func writtenValues(d *assembly.FrontDoor) (ids []string) {

@@ -211,18 +211,14 @@ func mutantsOf(env *assembly.Env) (mutants []mutant) {
 }
 
 // compareEach returns a report for each mutant, or nil for one whose template cannot be read.
-func compareEach(before *assembly.Env, mutants []mutant) []*impact.Report {
+func compareEach(before *assembly.FrontDoor, mutants []mutant) []*impact.Report {
 	reports := make([]*impact.Report, len(mutants))
 	var workers sync.WaitGroup
 	count := runtime.GOMAXPROCS(0)
 	for first := range count {
 		workers.Go(func() {
 			for i := first; i < len(mutants); i += count {
-				reports[i], _ = impact.Compare(
-					[]*assembly.Env{before},
-					[]*assembly.Env{mutants[i].mutation.apply(before)},
-					nil,
-				)
+				reports[i], _ = impact.CompareWith(before, mutants[i].mutation.apply(before.Env))
 			}
 		})
 	}
@@ -231,12 +227,14 @@ func compareEach(before *assembly.Env, mutants []mutant) []*impact.Report {
 }
 
 func TestEveryMutationStopsTheDeployOrHasAReason(t *testing.T) {
-	before := open(t, everything(t))[0]
-	mutants := mutantsOf(before)
+	before := fixture.FrontDoor(t, everything(t))
+	mutants := mutantsOf(before.Env)
 	used, meanings := map[string]bool{}, map[string]string{}
+	unreadable, passing := 0, 0
 	for i, report := range compareEach(before, mutants) {
 		m := mutants[i]
 		if report == nil {
+			unreadable++
 			continue
 		}
 		for _, f := range report.Open() {
@@ -248,14 +246,11 @@ func TestEveryMutationStopsTheDeployOrHasAReason(t *testing.T) {
 		if report.ExitCode != impact.Safe {
 			continue
 		}
+		passing++
 		pattern := reasonFor(m.kind)
 		if used[pattern] = true; pattern == "" {
-			t.Errorf(
-				"%s passes (%s %v); give it a verdict, or a reason in mayPass",
-				m.kind,
-				m.mutation.address,
-				m.mutation.path,
-			)
+			const message = "%s passes (%s %v); give it a verdict, or a reason in mayPass"
+			t.Errorf(message, m.kind, m.mutation.address, m.mutation.path)
 		}
 	}
 	for _, entry := range mayPass {
@@ -263,13 +258,21 @@ func TestEveryMutationStopsTheDeployOrHasAReason(t *testing.T) {
 			t.Errorf("nothing that passes matches %s", entry.pattern)
 		}
 	}
-	t.Logf("%d mutations", len(mutants))
+	const counts = "%d mutations: %d reported, %d refused as unreadable, %d passing for a listed reason"
+	t.Logf(counts, len(mutants), len(mutants)-unreadable-passing, unreadable, passing)
 }
 
-func reasonFor(kind string) (pattern string) {
+var mayPassPatterns = sync.OnceValue(func() (compiled []*regexp.Regexp) {
 	for _, entry := range mayPass {
-		if regexp.MustCompile("^(" + entry.pattern + ")$").MatchString(kind) {
-			return entry.pattern
+		compiled = append(compiled, regexp.MustCompile("^("+entry.pattern+")$"))
+	}
+	return compiled
+})
+
+func reasonFor(kind string) (pattern string) {
+	for i, compiled := range mayPassPatterns() {
+		if compiled.MatchString(kind) {
+			return mayPass[i].pattern
 		}
 	}
 	return ""

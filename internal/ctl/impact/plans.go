@@ -31,18 +31,24 @@ func (c *comparison) checkPlans() {
 			c.add(CutOff, "plan-replaced", id, message, old.UsagePlanName)
 			continue
 		case servesStage(c.before, old) && !servesStage(c.after, now):
-			c.add(
-				CutOff,
-				"plan-detached",
-				id,
-				"The usage plan %s leaves the stage, so none of its keys works.",
-				old.UsagePlanName,
-			)
+			const message = "The usage plan %s leaves the stage, so none of its keys works."
+			c.add(CutOff, "plan-detached", id, message, old.UsagePlanName)
 		case old.UsagePlanName != now.UsagePlanName:
 			const message = "The usage plan is updated in place and renamed %s. Keys issued at run time stay on it."
 			c.add(Note, "plan-in-place", id, message, now.UsagePlanName)
 		}
 		c.checkPlanLimits(old, now)
+	}
+}
+
+// checkNewPlans finds a plan that joins the stage with no limit at all.
+func (c *comparison) checkNewPlans() {
+	for _, now := range assembly.Sorted(c.after.Plans) {
+		old, is := c.before.Plans[now.Resource.PhysicalID()], allowanceOf(now)
+		joins := servesStage(c.after, now) && (old == nil || !servesStage(c.before, old))
+		if id := now.Resource.ID; joins && is.rate == unlimited && is.monthly == unlimited {
+			c.add(Unprotected, "plan-unlimited", id, "The usage plan %s joins the stage with no throttle or quota.", id)
+		}
 	}
 }
 
@@ -119,13 +125,8 @@ func (c *comparison) checkKeys() {
 		case now.Enabled && !old.Enabled:
 			c.add(Unprotected, "key-enabled", name, "The disabled key %s works again.", name)
 		case len(hadPlans) > 0 && !slices.Equal(hadPlans, hasPlans) && c.after.Plans[hadPlans[0]] != nil:
-			c.add(
-				Unknown,
-				"key-moved",
-				name+":"+digest(hasPlans),
-				"The key %s moves to another plan, with other limits.",
-				name,
-			)
+			const message = "The key %s moves to another plan, with other limits."
+			c.add(Unknown, "key-moved", name+":"+digest(hasPlans), message, name)
 		}
 	}
 }

@@ -30,11 +30,8 @@ func (c *comparison) checkRemovedRoutes() {
 		case isPreflight(p.old):
 			c.checkLostPreflight(p)
 		case p.now == nil && has[shape(p.old)]:
-			message := fmt.Sprintf(
-				"Calls to %s at %s get 404: a new path with fixed text takes them, and lacks the verb.",
-				p.old.Name(),
-				strings.ReplaceAll(p.path, anyValue, "*"),
-			)
+			const wording = "Calls to %s at %s get 404: a new path with fixed text takes them, and lacks the verb."
+			message := fmt.Sprintf(wording, p.old.Name(), strings.ReplaceAll(p.path, anyValue, "*"))
 			subject := p.old.Name() + ":" + strings.ReplaceAll(p.path, anyValue, "+")
 			c.addAbout([]string{p.old.Name()}, CutOff, "route-hidden", subject, message)
 		case p.now == nil:
@@ -43,10 +40,8 @@ func (c *comparison) checkRemovedRoutes() {
 		case had[shape(p.now)] && !c.listsOperation(p.old):
 			removed = append(removed, pair{old: p.old}) // its calls fall to a route that was never meant for them
 		default:
-			c.addFor(
-				pair{old: p.old},
-				effect{Note, "routes-folded", "", p.now.Name() + " now answers for " + theRoutes + "."},
-			)
+			message := p.now.Name() + " now answers for " + theRoutes + "."
+			c.addFor(pair{old: p.old}, effect{Note, "routes-folded", "", message})
 		}
 	}
 	for _, p := range c.withoutMoved(removed, has) {

@@ -3,10 +3,12 @@ package impact
 import (
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"prices-api/internal/fixture"
@@ -52,24 +54,28 @@ func TestGeneratedReplacements(t *testing.T) {
 	}
 	fixture.Must(t, json.NewDecoder(unzipped).Decode(&database))
 
-	byType := map[string]causes{}
+	var lines []string
 	for _, s := range database.Schema.Resource.Entities {
-		if s.IsStateful || slices.Contains(alsoStateful, s.CloudFormationType) {
-			byType[s.CloudFormationType] = causesIn(s)
+		if found := causesIn(s); found.HoldsData || found.Always != nil {
+			text, err := json.Marshal(found)
+			fixture.Must(t, err)
+			lines = append(lines, fmt.Sprintf("%q: %s", s.CloudFormationType, text))
 		}
 	}
-	text, err := json.MarshalIndent(byType, "", " ")
-	fixture.Must(t, err)
-	fixture.Generated(t, "replacements.json", string(text)+"\n")
+	slices.Sort(lines)
+	fixture.Generated(t, "replacements.json", "{\n"+strings.Join(lines, ",\n")+"\n}\n")
 }
 
 func causesIn(s schema) (found causes) {
+	found.HoldsData = s.IsStateful || slices.Contains(alsoStateful, s.CloudFormationType)
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		switch s.Properties[name].CausesReplacement {
 		case "yes":
 			found.Always = append(found.Always, name)
 		case "maybe":
-			found.Sometimes = append(found.Sometimes, name)
+			if found.HoldsData {
+				found.Sometimes = append(found.Sometimes, name)
+			}
 		}
 	}
 	return found

@@ -130,11 +130,8 @@ func mockReplies(c *comparison, ch change) {
 		}
 	}
 	if losses != nil {
-		message := fmt.Sprintf(
-			"The reply of %s changes %s, which callers may rely on.",
-			theRoutes,
-			strings.Join(losses, " and "),
-		)
+		const wording = "The reply of %s changes %s, which callers may rely on."
+		message := fmt.Sprintf(wording, theRoutes, strings.Join(losses, " and "))
 		c.addFor(*ch.route, effect{CutOff, "reply-changed", digest(is), message})
 	}
 	checked(c, ch)

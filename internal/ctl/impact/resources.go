@@ -14,6 +14,7 @@ func (c *comparison) checkResources() {
 	for _, now := range c.after.Resources {
 		named[now.Type+now.FixedName()] = now
 	}
+	c.findReplaced()
 	var deleted []string
 	for _, old := range c.before.Resources {
 		now, name := c.after.Env.Counterpart(old), old.FixedName()
@@ -21,6 +22,7 @@ func (c *comparison) checkResources() {
 			c.nameMoves(name, old, heir)
 		}
 		switch {
+		case now == nil && c.checkType(old):
 		case c.explained[old]:
 		case now != nil:
 			c.checkKept(old, now)
@@ -29,6 +31,18 @@ func (c *comparison) checkResources() {
 		}
 	}
 	c.nameDeleted(deleted)
+}
+
+// checkType reports whether the logical id now belongs to another type of resource.
+func (c *comparison) checkType(old *assembly.Resource) bool {
+	isInItsPlace := func(now *assembly.Resource) bool { return now.ID == old.ID && now.Stack.Name == old.Stack.Name }
+	i := slices.IndexFunc(c.after.Resources, isInItsPlace)
+	if i >= 0 {
+		const message = "%s becomes an %s. A logical id must keep its type, so the deploy fails."
+		kind := c.after.Resources[i].Type
+		c.add(BreaksDeploy, "type-changed", old.ID+":"+kind, message, describe(old), kind)
+	}
+	return i >= 0
 }
 
 func (c *comparison) nameMoves(name string, old, now *assembly.Resource) {
@@ -65,7 +79,8 @@ func (c *comparison) checkDeleted(old *assembly.Resource) bool {
 	case isHosts:
 		return false // it goes with the last domain
 	case c.holdsData(old):
-		c.add(BreaksDeploy, "deleted", old.ID, "%s is deleted. %s", describe(old), fateOf(old.DeletionPolicy))
+		fate := fateOf(old.DeletionPolicy)
+		c.add(BreaksDeploy, "deleted", old.ID+fate.idSuffix, "%s is deleted. %s", describe(old), fate.sentence)
 	case c.own[old] && slices.Contains(deletionIsChecked, old.Type):
 		return false
 	case c.own[old] || isCustom(old):
@@ -82,20 +97,24 @@ func isCustom(r *assembly.Resource) bool {
 }
 
 func (c *comparison) holdsData(r *assembly.Resource) bool {
-	_, stateful := replacements()[r.Type]
-	return stateful || hasOurName(c.before, r)
+	return replacements()[r.Type].HoldsData || hasOurName(c.before, r)
 }
 
 func isRetained(policy string) bool {
 	return strings.HasPrefix(policy, "Retain") || policy == "Snapshot"
 }
 
-func fateOf(policy string) string {
+// A fate is what becomes of a resource's data. It is in the id, so that letting go of a table accepts no loss of it.
+type fate struct{ idSuffix, sentence string }
+
+func fateOf(policy string) fate {
 	if isRetained(policy) {
-		return "The old one is retained, but nothing uses it any more."
+		return fate{":retained", "The old one is retained, but nothing uses it any more."}
 	}
-	return "What it holds is lost."
+	return fate{"", "What it holds is lost."}
 }
+
+const nestedStack = "AWS::CloudFormation::Stack"
 
 func (c *comparison) checkKept(old, now *assembly.Resource) {
 	if !c.own[old] && !c.holdsData(old) {
@@ -114,48 +133,16 @@ func (c *comparison) checkKept(old, now *assembly.Resource) {
 	if c.holdsData(old) && c.checkReplaced(ch) {
 		return
 	}
+	if old.Type == nestedStack && slices.ContainsFunc(changedKeys(ch.was, ch.is), isNotTags) {
+		const message = "The nested stack %s changes, and its own template is not read. Check it with cdk diff."
+		c.add(Unknown, "nested-stack", old.ID+":"+digest(ch.is), message, old.ID)
+	}
 	if c.own[old] && old.Type != "AWS::ApiGateway::Method" { // checkRoutes pairs those by the requests that they answer
 		c.judge(typeVerdicts[old.Type], ch)
 	}
 }
 
-// checkReplaced reports whether the resource loses what it holds.
-func (c *comparison) checkReplaced(ch change) (replaced bool) {
-	var surely, perhaps []string
-	causes := replacements()[ch.old.Type]
-	for _, property := range changedKeys(ch.was, ch.is) {
-		if slices.Contains(causes.Always, property) || slices.Contains(alsoLosesData[ch.old.Type], property) {
-			surely = append(surely, property)
-		} else if slices.Contains(causes.Sometimes, property) {
-			perhaps = append(perhaps, property)
-		}
-	}
-	subject := func(properties []string) string {
-		var values []any
-		for _, property := range properties {
-			values = append(values, property, ch.at(property).is)
-		}
-		return ch.old.ID + ":" + digest(values)
-	}
-	if surely != nil {
-		fate := fateOf(ch.now.UpdateReplacePolicy)
-		if slices.Contains(alsoLosesData[ch.old.Type], surely[0]) {
-			fate = fateOf("")
-		}
-		c.add(BreaksDeploy, "replaced", subject(surely), "%s is replaced, because of its %s. %s",
-			describe(ch.old), strings.Join(surely, ", "), fate)
-	} else if perhaps != nil {
-		c.add(
-			Unknown,
-			"may-be-replaced",
-			subject(perhaps),
-			"%s changes its %s, which may replace it. Check with cdk diff.",
-			describe(ch.old),
-			strings.Join(perhaps, ", "),
-		)
-	}
-	return surely != nil
-}
+func isNotTags(property string) bool { return property != "Tags" }
 
 // checkUnmodelled reports what is new on the request path and not understood. A change to what was already
 // there has met its verdict.
@@ -176,13 +163,7 @@ func (c *comparison) checkUnmodelled() {
 			continue
 		}
 		subject := fmt.Sprint(u.Resource.ID, ":", digest([]any{u.Feature, properties}))
-		c.add(
-			Unknown,
-			"unmodelled",
-			subject,
-			"%s has %s, whose effect on callers is not modelled.",
-			u.Resource.ID,
-			u.Feature,
-		)
+		const message = "%s has %s, whose effect on callers is not modelled."
+		c.add(Unknown, "unmodelled", subject, message, u.Resource.ID, u.Feature)
 	}
 }

@@ -70,12 +70,8 @@ func (c *comparison) checkAccess(p pair) {
 		kind := now.AuthorizationType
 		report(CutOff, "route-authorization", kind, "now needs authorization by "+kind+", which its callers lack.")
 	case old.IsAuthorized() && !now.IsAuthorized():
-		report(
-			Unprotected,
-			"route-unauthorized",
-			access,
-			"is no longer authorized by the internal token: it is "+access+".",
-		)
+		const what = "is no longer authorized by the internal token: it is "
+		report(Unprotected, "route-unauthorized", access, what+access+".")
 	}
 }
 
@@ -131,13 +127,8 @@ func (c *comparison) checkDestination(p pair) (same bool) {
 	case from == to:
 		return true
 	case p.now.Path == routing.DocsPath && from == theHandler && isOurProgram(c.after.FunctionAt(now.URI)):
-		c.add(
-			Note,
-			"route-rerouted",
-			p.name(),
-			"%s serves the published document, and no longer calls the handler.",
-			p.name(),
-		)
+		const message = "%s serves the published document, and no longer calls the handler."
+		c.add(Note, "route-rerouted", p.name(), message, p.name())
 	case isOurProgram(c.before.FunctionAt(old.URI)) || isOurProgram(c.after.FunctionAt(now.URI)):
 		message := fmt.Sprintf("Calls go to %s instead of %s: %s.", to, from, theRoutes)
 		c.addFor(p, effect{CutOff, "route-rerouted", digest(to), message})
@@ -156,10 +147,8 @@ func (c *comparison) checkWorks(p pair) {
 		fault = "its function is deleted"
 	}
 	if fault != "" && (p.old == nil || faultOf(c.before, p.old) == "") {
-		c.addFor(
-			pair{now: p.now},
-			effect{CutOff, "route-broken", digest(fault), "These answer 500, as " + fault + ": " + theRoutes + "."},
-		)
+		message := "These answer 500, as " + fault + ": " + theRoutes + "."
+		c.addFor(pair{now: p.now}, effect{CutOff, "route-broken", digest(fault), message})
 	}
 }
 

@@ -54,12 +54,8 @@ func guild(c *comparison, ch change) {
 	switch is := fmt.Sprint(ch.is); {
 	case ch.is == nil || is == "":
 		if ch.was != nil && ch.was != "" {
-			c.add(
-				Unprotected,
-				"portal-gate-removed",
-				"guild",
-				"The portal no longer asks visitors to be in a Discord server.",
-			)
+			const message = "The portal no longer asks visitors to be in a Discord server."
+			c.add(Unprotected, "portal-gate-removed", "guild", message)
 		}
 	default:
 		const message = "The portal admits only members of the Discord server %s, so others can no longer reach their keys."

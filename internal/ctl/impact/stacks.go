@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,14 +21,23 @@ func (c *comparison) firstDeploy(before, after *assembly.Env) {
 	}
 	advice := "If it runs in another account or region, or under another productName, that one keeps every key and caller."
 	if len(search.Namesakes) > 0 {
-		advice = "Every key and caller of " + strings.Join(
-			search.Namesakes,
-			" and ",
-		) + ", which is there, stays with it."
+		namesakes := strings.Join(search.Namesakes, " and ")
+		advice = "Every key and caller of " + namesakes + ", which is there, stays with it."
 	}
 	subject := search.Account + ":" + search.Region + ":" + after.Names.Product
 	c.add(Unknown, FirstDeploy, subject, "The account %s has no %s in %s, so this is a first deploy. %s",
 		search.Account, after.Names.GatewayStack(), search.Region, advice)
+}
+
+// inTheRegionsOf gives each stack that names no region the one that it is in.
+func inTheRegionsOf(before, after *assembly.Env) *assembly.Env {
+	after = after.InAccount("")
+	for _, now := range after.Stacks {
+		if old := before.Stack(now.Name); old != nil {
+			now.Region = cmp.Or(now.Region, old.Region)
+		}
+	}
+	return after
 }
 
 // checkMove reports whether the deploy would make new stacks beside the old ones.
@@ -63,6 +73,36 @@ func (c *comparison) checkProtection() {
 			c.add(Unprotected, "termination-protection", old.Name, "%s loses its termination protection.", old.Name)
 		}
 	}
+}
+
+// checkStackTags covers the tags that CloudFormation passes on to every resource, and that no template shows.
+func (c *comparison) checkStackTags() {
+	for _, old := range c.before.Env.Stacks {
+		now := c.after.Env.Stack(old.Name)
+		if now == nil {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(now.Tags)) {
+			if _, had := old.Tags[key]; !had {
+				c.stackTagChanges(key, now.Tags[key], "is set to "+now.Tags[key])
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(old.Tags)) {
+			if is, has := now.Tags[key]; !has {
+				c.stackTagChanges(key, nil, "is removed")
+			} else if is != old.Tags[key] {
+				c.stackTagChanges(key, is, "goes from "+old.Tags[key]+" to "+is)
+			}
+		}
+	}
+}
+
+func (c *comparison) stackTagChanges(key string, is any, how string) {
+	category, consequence := Note, "Policies and cost reports of your own may go by it."
+	if strings.HasPrefix(key, c.after.Env.Names.Product+":") {
+		category, consequence = Unknown, "IAM and pricesctl know keys by such tags."
+	}
+	c.add(category, "stack-tag", key+":"+digest(is), "The stack tag %s %s. %s", key, how, consequence)
 }
 
 // checkExports goes by the imports that are deployed, since the exporting stack is updated first.

@@ -49,10 +49,8 @@ func (c *comparison) followsItsRoute(p pair) bool {
 }
 
 func (c *comparison) lostAVerb(p pair) bool {
-	return slices.ContainsFunc(
-		c.pairs,
-		func(other pair) bool { return other.now == nil && other.old.Path == p.old.Path },
-	)
+	isLostBeside := func(other pair) bool { return other.now == nil && other.old.Path == p.old.Path }
+	return slices.ContainsFunc(c.pairs, isLostBeside)
 }
 
 func (c *comparison) throttleEffect(was limits.Throttle, wasStated bool, is limits.Throttle) effect {
@@ -97,10 +95,8 @@ func (c *comparison) checkSharedThrottles() {
 		message := fmt.Sprintf("These had %s req/s between them, and now share the %s of %s: %s.",
 			limits.Figure(total), is, now.Name(), theRoutes)
 		for _, old := range folded[now] {
-			c.addFor(
-				pair{old: old},
-				effect{Lowered, "throttle-shared", fmt.Sprintf("%g-%d", is.Rate, is.Burst), message},
-			)
+			limit := fmt.Sprintf("%g-%d", is.Rate, is.Burst)
+			c.addFor(pair{old: old}, effect{Lowered, "throttle-shared", limit, message})
 		}
 	}
 }
@@ -110,13 +106,8 @@ func (c *comparison) checkSettings() {
 	known := refusedSettings(c.before)
 	for _, entry := range refusedSettings(c.after) {
 		if !slices.Contains(known, entry) {
-			c.add(
-				BreaksDeploy,
-				"setting-refused",
-				digest(entry),
-				"The stage has a setting %s, so the deploy fails.",
-				entry,
-			)
+			const message = "The stage has a setting %s, so the deploy fails."
+			c.add(BreaksDeploy, "setting-refused", digest(entry), message, entry)
 		}
 	}
 }
@@ -135,10 +126,8 @@ func refusedSettings(door *assembly.FrontDoor) (refused []string) {
 		if !exists[s.HTTPMethod+" "+s.ResourcePath] {
 			refused = append(refused, fmt.Sprintf("for %q, which is no method", name))
 		} else if s.CacheTTLInSeconds != nil && (*s.CacheTTLInSeconds > longestTTL || *s.CacheTTLInSeconds < 0) {
-			refused = append(
-				refused,
-				fmt.Sprintf("that caches %s for %d s, which AWS refuses", name, *s.CacheTTLInSeconds),
-			)
+			const tooLong = "that caches %s for %d s, which AWS refuses"
+			refused = append(refused, fmt.Sprintf(tooLong, name, *s.CacheTTLInSeconds))
 		}
 	}
 	return refused

@@ -1,15 +1,14 @@
 package impact
 
 import (
-	"reflect"
 	"slices"
 
 	"prices-api/internal/assembly"
 )
 
 // workingTokens are those that exist, that the authorizer accepts, and that the firewall lets past from any address.
-func (c *comparison) workingTokens(door *assembly.FrontDoor) []string {
-	p := newProbe(door)
+func (c *comparison) workingTokens(p probe) []string {
+	door := p.door
 	isLimited := func(limit float64) bool { return limit != unlimited }
 	return slices.DeleteFunc(door.TokenSecrets(), func(token string) bool {
 		held, paying := withToken(token), withToken(token)
@@ -24,11 +23,11 @@ func (c *comparison) workingTokens(door *assembly.FrontDoor) []string {
 }
 
 func (c *comparison) checkTokens() {
-	before, after := c.workingTokens(c.before), c.workingTokens(c.after)
+	before, after := c.workingTokens(c.probes.before), c.workingTokens(c.probes.after)
 	survives := func(token string) bool {
 		was := c.before.Resolved[c.before.Secrets[token].Resource]["GenerateSecretString"]
 		return slices.Contains(after, token) &&
-			reflect.DeepEqual(was, c.after.Resolved[c.after.Secrets[token].Resource]["GenerateSecretString"])
+			assembly.Same(was, c.after.Resolved[c.after.Secrets[token].Resource]["GenerateSecretString"])
 	}
 	overlap := slices.ContainsFunc(before, survives)
 	for _, token := range before {

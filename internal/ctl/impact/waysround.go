@@ -2,10 +2,11 @@ package impact
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 )
 
@@ -15,7 +16,14 @@ type sideDoor struct {
 	what     string
 }
 
-const roundTheLimits = "reaches %s without the keys, the token and the limits of the front door"
+const (
+	roundTheLimits = "reaches %s without the keys, the token and the limits of the front door"
+	secondStage    = "serves %s on a second stage, without its firewall and throttles"
+	unknownHost    = "serves %s on a host or path that the firewall's rules do not know"
+	standsBefore   = "stands before %s, where it may cache keyed replies and hide addresses"
+	logsHeaders    = "logs the keys, tokens and sessions that %s sees. Redact the headers " +
+		names.KeyHeader + ", " + names.TokenHeader + " and cookie"
+)
 
 var sideDoors = map[string]sideDoor{
 	"AWS::Lambda::Url":                         {Unprotected, roundTheLimits},
@@ -27,74 +35,50 @@ var sideDoors = map[string]sideDoor{
 	"AWS::ElasticLoadBalancingV2::TargetGroup": {Unprotected, roundTheLimits},
 	"AWS::VpcLattice::TargetGroup":             {Unprotected, roundTheLimits},
 
-	"AWS::ApiGateway::Stage": {
-		Unprotected,
-		"serves %s on a second stage, without its firewall and throttles",
-	},
-	"AWS::ApiGateway::Deployment": {
-		Unprotected,
-		"serves %s on a second stage, without its firewall and throttles",
-	},
-	"AWS::WAFv2::LoggingConfiguration": {Unprotected, "logs the headers that %s sees, keys and tokens included"},
+	"AWS::ApiGateway::Stage":           {Unprotected, secondStage},
+	"AWS::ApiGateway::Deployment":      {Unprotected, secondStage},
+	"AWS::WAFv2::LoggingConfiguration": {Unprotected, logsHeaders},
 
-	"AWS::ApiGatewayV2::ApiMapping": {
-		Unknown,
-		"serves %s on a host or path that the firewall's rules do not know",
-	},
-	"AWS::CloudFront::Distribution": {
-		Unknown,
-		"stands before %s, where it may cache keyed replies and hide addresses",
-	},
+	"AWS::ApiGateway::BasePathMappingV2":    {Unknown, unknownHost},
+	"AWS::ApiGatewayV2::ApiMapping":         {Unknown, unknownHost},
+	"AWS::ApiGatewayV2::RoutingRule":        {Unknown, unknownHost},
+	"AWS::CloudFront::Distribution":         {Unknown, standsBefore},
+	nestedStack:                             {Unknown, "is given %s, and its own template is not read"},
 	"AWS::SecretsManager::ResourcePolicy":   {Unknown, "decides who may read %s"},
 	"AWS::SecretsManager::RotationSchedule": {Unknown, "changes %s, which a deploy must do"},
 }
 
 // checkWaysRound looks at each new or changed resource that could let a caller skip the front door.
 func (c *comparison) checkWaysRound() {
-	parts := c.frontDoorParts()
+	parts := sync.OnceValue(c.frontDoorParts)
+	report := func(category Category, r *assembly.Resource, message string) {
+		c.addAbout(nil, category, "way-round", r.ID+":"+digest(c.after.Resolved[r]), message)
+	}
 	hasOpenURL := false
 	for _, r := range c.after.Resources {
 		door, matters := sideDoors[r.Type]
-		if !matters || c.isTheFrontDoorItself(r) || c.isUnchanged(r) {
+		if !matters || c.opensNothing(r) || c.isUnchanged(r) {
 			continue
 		}
-		properties := c.after.Resolved[r]
-		if part := partMentioned(parts, properties); part != "" {
+		if part := partMentioned(parts(), c.after.Resolved[r]); part != "" {
 			hasOpenURL = hasOpenURL || r.Type == "AWS::Lambda::Url"
-			c.add(
-				door.category,
-				"way-round",
-				r.ID+":"+digest(properties),
-				"%s %s %s.",
-				r.Type,
-				r.ID,
-				fmt.Sprintf(door.what, part),
-			)
+			report(door.category, r, r.Type+" "+r.ID+" "+fmt.Sprintf(door.what, part)+".")
 		}
 	}
 	for _, p := range assembly.Sorted(c.after.Permissions) {
 		isForTheURL := hasOpenURL && p.Principal == "*"
-		if part := partMentioned(
-			parts,
-			p.FunctionName,
-		); part != "" && c.letsStrangersIn(p) && !isForTheURL &&
-			!c.isUnchanged(p.Resource) {
+		if !c.letsStrangersIn(p) || isForTheURL || c.isUnchanged(p.Resource) {
+			continue
+		}
+		if part := partMentioned(parts(), p.FunctionName); part != "" {
 			const message = "The permission %s lets %s invoke %s, and not only through this API."
-			c.add(
-				Unprotected,
-				"way-round",
-				p.Resource.ID+":"+digest(c.after.Resolved[p.Resource]),
-				message,
-				p.Resource.ID,
-				p.Principal,
-				part,
-			)
+			report(Unprotected, p.Resource, fmt.Sprintf(message, p.Resource.ID, p.Principal, part))
 		}
 	}
 }
 
-// isTheFrontDoorItself also passes a function URL that only the account's own roles may call.
-func (c *comparison) isTheFrontDoorItself(r *assembly.Resource) bool {
+// opensNothing passes the front door itself, and a side door that is shut.
+func (c *comparison) opensNothing(r *assembly.Resource) bool {
 	properties := c.after.Resolved[r]
 	switch r.Type {
 	case "AWS::Lambda::Url":
@@ -105,8 +89,20 @@ func (c *comparison) isTheFrontDoorItself(r *assembly.Resource) bool {
 		return c.after.Stage == nil || r == c.after.Stage.Resource
 	case "AWS::ApiGateway::Deployment":
 		return properties["StageName"] == nil
+	case "AWS::WAFv2::LoggingConfiguration":
+		return redactsCredentials(properties)
 	}
 	return false
+}
+
+func redactsCredentials(logging map[string]any) bool {
+	exposed := map[string]bool{names.KeyHeader: true, names.TokenHeader: true, "cookie": true}
+	for _, redacted := range listOf(logging["RedactedFields"]) {
+		field, _ := redacted.(map[string]any)
+		header, _ := field["SingleHeader"].(map[string]any)
+		delete(exposed, strings.ToLower(fmt.Sprint(header["Name"])))
+	}
+	return len(exposed) == 0
 }
 
 func (c *comparison) letsStrangersIn(p *assembly.Permission) bool {
@@ -121,7 +117,7 @@ func (c *comparison) letsStrangersIn(p *assembly.Permission) bool {
 
 func (c *comparison) isUnchanged(now *assembly.Resource) bool {
 	old := c.before.Env.Counterpart(now)
-	return old != nil && reflect.DeepEqual(c.before.Resolved[old], c.after.Resolved[now])
+	return old != nil && assembly.Same(c.before.Resolved[old], c.after.Resolved[now])
 }
 
 // A part is something of ours, and the text by which a template refers to it.

@@ -141,9 +141,8 @@ func expectHandler(target Target, got Reply) error {
 	case got.Refusal != "" || (got.Status >= http.StatusInternalServerError && !target.IsGuessed):
 		return errors.New(answered)
 	case got.Status >= http.StatusBadRequest:
-		return skip(
-			"the call reached the handler, but " + answered + "; give the document a working example, or pass --path",
-		)
+		const fix = "give the document a working example, or pass --path"
+		return skip("the call reached the handler, but " + answered + "; " + fix)
 	}
 	return nil
 }

@@ -73,10 +73,8 @@ func (t *Tester) hosts(context.Context, Caller) error {
 	}
 	switch {
 	case t.Door.HasDefaultURL() != settings.DefaultURLEnabled:
-		return fmt.Errorf(
-			"apiGatewayDefaultUrlEnabled is %t, but the deployed API says otherwise",
-			settings.DefaultURLEnabled,
-		)
+		const message = "apiGatewayDefaultUrlEnabled is %t, but the deployed API says otherwise"
+		return fmt.Errorf(message, settings.DefaultURLEnabled)
 	case len(listed) > 1 || (len(listed) == 1 && !settings.DefaultURLEnabled):
 		return fmt.Errorf("config does not have %s", listed[0])
 	}
