@@ -10,7 +10,11 @@ import (
 	"time"
 
 	"prices-api/config/limits"
+	"prices-api/config/names"
+	"prices-api/internal/customers"
 	"prices-api/internal/fixture"
+	"prices-api/internal/keys"
+	"prices-api/internal/table"
 )
 
 func BenchmarkKeyListBesideTheAWSCLI(b *testing.B) {
@@ -40,49 +44,74 @@ func BenchmarkKeyListBesideTheAWSCLI(b *testing.B) {
 	b.ReportMetric(median(seconds[1])/median(seconds[0]), "ratio")
 }
 
-// BenchmarkAtTheKeyCap reports the time spent computing, and apart from it the time that the control plane's
-// rate would make a command wait.
-func BenchmarkAtTheKeyCap(b *testing.B) {
-	o := withAcme(b)
-	for i, key := range o.AddFreeKeys(limits.MaxKeys - 200) {
-		const account = `{"id": {"S": "account#%d"}, "format": {"N": "1"}, "version": {"N": "1"},
-			"keyId": {"S": "%s"}, "active": {"BOOL": true}}`
-		o.putItem(fmt.Sprintf(account, i, key.ID))
-		o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, 99_999)
-	}
-	measure := func(name string, work func()) {
-		b.Run(name, func(b *testing.B) {
-			calls, waited, controlPlane := o.Record(), time.Duration(0), 0
-			for b.Loop() {
-				o.Clock.Skip(time.Minute) // the control plane's burst refills
-				start := o.Clock.Now()
-				work()
-				waited += o.Clock.Now().Sub(start)
-			}
-			for _, call := range calls() {
-				if call.Service == "apigateway" {
-					controlPlane++
+// BenchmarkCustomers reports the time spent computing, the emulator's included. Apart from it come the calls made, and
+// the time that the control plane's rate would make a command wait.
+func BenchmarkCustomers(b *testing.B) {
+	const room = 300 // for the keys that the commands make
+	for _, size := range []int{1_000, limits.MaxKeys} {
+		b.Run(fmt.Sprint(size, " keys"), func(b *testing.B) {
+			o := withVisitors(b, size-room)
+			o.measure(b, "upkeep, every key used", func() {
+				for _, key := range o.Cloud.Keys.Keys()[2:] {
+					o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, o.left(key.ID)-1)
 				}
+				o.Later(0)
+			})
+			o.measure(b, "upkeep, none used", func() { o.Later(0) })
+			newest := o.Cloud.Keys.Keys()[size-room].Value
+			o.measure(b, "key find", func() {
+				fixture.Contains(b, o.runIn(b.Context(), newest, "key", "find").stdout, "discord-")
+			})
+			for _, line := range []string{
+				"key suspend --yes --customer discord-7",
+				"key show acme",
+				"key list",
+				"usage --csv",
+				"usage --csv --month " + o.Clock.Now().UTC().Format("2006-01"),
+				"drift",
+				"key topup acme 1 --another",
+				"key replace --yes discord-8",
+				"key issue gold --customer beta --another",
+			} {
+				o.measure(b, line, func() { o.must(line) })
 			}
-			b.ReportMetric(float64(controlPlane)/float64(b.N), "control-plane-calls/op")
-			b.ReportMetric(waited.Seconds()/float64(b.N), "paced-s/op")
 		})
 	}
-	measure("upkeep, every key used", func() {
-		for _, key := range o.Cloud.Keys.Keys()[2:] {
-			o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, o.left(key.ID)-1)
-		}
-		o.Later(0)
-	})
-	measure("upkeep, none used", func() { o.Later(0) })
-	for _, line := range []string{
-		"key suspend --yes --customer discord-7",
-		"key replace --yes acme",
-		"key show acme",
-		"key list",
-		"usage --csv",
-		"drift",
-	} {
-		measure(line, func() { o.must(line) })
+}
+
+// withVisitors gives each visitor a key that has been used, a record and an entry in the ledger.
+func withVisitors(b *testing.B, count int) *operator {
+	o, records := withAcme(b), map[string]any{}
+	for i, key := range o.AddFreeKeys(count) {
+		name := fmt.Sprint("discord-", i)
+		k := &customers.Key{ID: key.ID, Name: key.Name, Tier: names.FreeTier, State: keys.Working, Line: name, Holder: name}
+		records[fmt.Sprint("account#", i)] = customers.Customer{Name: name, Keys: []*customers.Key{k}}
+		o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, 99_999)
 	}
+	fixture.Must(b, table.New(o.AWS(), o.Door.Env.Names).PutAll(b.Context(), records))
+	o.Later(0)
+	return o
+}
+
+func (o *operator) measure(b *testing.B, name string, work func()) {
+	b.Run(name, func(b *testing.B) {
+		calls, waited := o.Record(), time.Duration(0)
+		for b.Loop() {
+			o.Clock.Skip(time.Minute) // the control plane's burst refills
+			start := o.Clock.Now()
+			work()
+			waited += o.Clock.Now().Sub(start)
+		}
+		var controlPlane, scans float64
+		for _, call := range calls() {
+			if call.Service == "apigateway" {
+				controlPlane++
+			} else if call.Operation == "Scan" {
+				scans++
+			}
+		}
+		b.ReportMetric(controlPlane/float64(b.N), "control-plane-calls/op")
+		b.ReportMetric(scans/float64(b.N), "scans/op")
+		b.ReportMetric(waited.Seconds()/float64(b.N), "paced-s/op")
+	})
 }

@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"prices-api/config"
+	"prices-api/internal/clock"
+	"prices-api/internal/ctl/deployed"
+	"prices-api/internal/ctl/tiers"
 	"prices-api/internal/customers"
 	"prices-api/internal/fixture"
 	"prices-api/internal/sandbox/faults"
@@ -39,6 +43,9 @@ func (o *operator) strike(m mishap, work func()) (struck bool) {
 	calls := 0
 	o.Faults.Set(func(call faults.Call) faults.Fault {
 		fixture.Equal(o.t, call.Operation+" lists key values", listsValues(call), false)
+		if !reads.MatchString(call.Operation) {
+			o.writes++
+		}
 		switch {
 		case call.Caller == observer, m.kind == throttled && call.Service != "apigateway":
 			return faults.Fault{}
@@ -68,10 +75,15 @@ func (o *operator) strike(m mishap, work func()) (struck bool) {
 
 var alreadyDone = regexp.MustCompile("key reveal|has no tier called")
 
-// survive runs a command into a mishap and, if that made it fail, runs it again.
-func (o *operator) survive(line string, m mishap) (struck bool) {
+// survive runs a command into a mishap and, if that made it fail, runs it again. A run that fails before its first
+// write has left nothing behind, so the next one meets the mishap a call later. It returns the last call that it tried.
+func (o *operator) survive(line string, m mishap) (call int, struck bool) {
 	var first result
+	writes := o.writes
 	struck = o.strike(m, func() { first = o.run(line + " --yes") })
+	if struck && first.code != 0 && o.writes == writes {
+		return o.survive(line, mishap{m.call + 1, m.kind})
+	}
 	if first.code != 0 {
 		// A command that was cut off after its last write finds its work done, and says so.
 		again := o.run(line + " --yes")
@@ -79,7 +91,7 @@ func (o *operator) survive(line string, m mishap) (struck bool) {
 			o.t.Fatalf("%s, with %v:\n%s\nand again:\n%s", line, m, first.stderr, again.stderr)
 		}
 	}
-	return struck
+	return m.call, struck
 }
 
 // A customer is what the model expects of one.
@@ -91,14 +103,19 @@ type customer struct {
 
 type model struct {
 	*operator
-	tiers     map[string]int // quotas
-	customers map[string]*customer
+	tiers      map[string]int // quotas
+	customers  map[string]*customer
+	deployment *deployed.Deployment
 }
 
 func newModel(t testing.TB) *model {
 	o := newOperator(t)
 	o.StopMidMonth()
-	return &model{o, map[string]int{}, map[string]*customer{}}
+	envs, err := config.Load(o.config, "production")
+	fixture.Must(t, err)
+	deployment, err := deployed.Open(t.Context(), envs[0], clock.Clock{Now: o.Clock.Now, Skip: o.Clock.Skip})
+	fixture.Must(t, err)
+	return &model{o, map[string]int{}, map[string]*customer{}, deployment}
 }
 
 // A step is a command that is valid now, and what it should do.
@@ -180,15 +197,23 @@ func (m *model) check() {
 		}
 	}
 	fixture.Equal(t, "plans and keys", m.leftOver(), []int{len(m.tiers), want})
-	// A command that is killed after its last write to AWS leaves only the registry behind.
-	drift := m.run("drift --deep --json").stdout
-	findings := strings.Count(drift, `"kind"`) - strings.Count(drift, "stale-registry")
-	fixture.Equal(
-		t,
-		"drift: "+drift,
-		[]int{findings, strings.Count(drift, "unfinished-rotation")},
-		[]int{rotations, rotations},
-	)
+	fixture.Equal(t, "drift", m.drift(), slices.Repeat([]string{"unfinished-rotation"}, rotations))
+}
+
+// drift is `drift --deep` for keys and plans alone. The whole command would read the config and the template each time.
+func (m *model) drift() []string {
+	ctx, manager := m.t.Context(), tiers.New(m.deployment, func(warning string) { m.t.Error(warning) })
+	fixture.Must(m.t, manager.Load(ctx, tiers.Options{Registry: m.registry()}))
+	found, err := manager.Drift(ctx, true, m.deployment.Config.PlanLimits())
+	fixture.Must(m.t, err)
+	kinds := []string{}
+	for _, drift := range found {
+		// A command that is killed after its last write to AWS leaves only the registry behind.
+		if drift.Kind != "stale-registry" {
+			kinds = append(kinds, drift.Kind)
+		}
+	}
+	return kinds
 }
 
 func TestAnyCommandSurvivesAMishapAtAnyCall(t *testing.T) {
@@ -222,20 +247,31 @@ func TestOneLifeWithEveryMishapAtEveryCall(t *testing.T) {
 		"key revoke",
 	}
 	for _, kind := range []string{killed, replyLost, throttled} {
-		for call, struck := 1, true; struck; call++ {
-			struck = false
-			t.Run(fmt.Sprint(kind, " at ", call), func(t *testing.T) {
+		struckSoFar, exhausted := map[string]int{}, map[string]bool{}
+		for n := 1; len(exhausted) < len(life) && !t.Failed(); n++ {
+			t.Run(fmt.Sprint(kind, " in life ", n), func(t *testing.T) {
 				m := newModel(t)
 				for _, prefix := range life {
-					steps := m.steps()
-					next := steps[slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.line, prefix) })]
-					hit := m.survive(next.line, mishap{call, kind})
+					next := m.step(prefix)
+					if exhausted[prefix] {
+						m.must(next.line + " --yes")
+						next.expect()
+						continue
+					}
+					call, hit := m.survive(next.line, mishap{struckSoFar[prefix] + 1, kind})
+					t.Log(next.line, "at call", call)
 					next.expect()
-					if struck = struck || hit; hit || kind == throttled {
-						m.check()
+					m.check()
+					if struckSoFar[prefix] = call; !hit {
+						exhausted[prefix] = true
 					}
 				}
 			})
 		}
 	}
+}
+
+func (m *model) step(prefix string) step {
+	steps := m.steps()
+	return steps[slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.line, prefix) })]
 }

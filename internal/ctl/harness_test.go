@@ -26,6 +26,8 @@ type operator struct {
 	config string
 	// unguarded leaves out --registry, as someone does who takes the sandbox for production.
 	unguarded bool
+	// writes counts the calls, during mishaps, that may have changed something.
+	writes int
 }
 
 var usesRegistry = regexp.MustCompile(`^((key|tier|customer|portal|hold) [a-z]+|usage|drift)\b`)
