@@ -117,6 +117,10 @@ func (w *world) pressReplace() {
 	if enabled := o.EnabledKeysOf(ada); len(enabled) > 0 {
 		keyID = enabled[0].ID
 	}
+	// The page offers a half-issued key neither to show nor to replace.
+	if k := w.record(ada).Key(keyID); k != nil && k.IsUnfinished() {
+		keyID = ""
+	}
 	result, err := o.Visitors().Replace(w.t.Context(), ada, keyID, "")
 	w.note("the visitor replaces %q: %v %v", keyID, result, err)
 	if result == customers.Replaced {
@@ -126,7 +130,7 @@ func (w *world) pressReplace() {
 
 // step acts, with or without a fault at some call, or someone else acting in the middle of it.
 func (w *world) step() {
-	o, call := w.operators[0], 1+w.random.IntN(24)
+	o, call := w.operators[0], 1+w.random.IntN(pick(w, 20, 20, 48)) // the longest commands make about 40 calls
 	switch kind := pick(w, "", "", killed, replyLost, failed, "overtaken", "overtaken", "top-up"); kind {
 	case "":
 		w.act()
