@@ -110,15 +110,17 @@ func ByKeyID(all []*Customer) map[string]Holding {
 }
 
 // Everyone returns every record.
-func (s *Service) Everyone(ctx context.Context) ([]*Customer, error) { return s.scan(ctx, "") }
+func (s *Service) Everyone(ctx context.Context) ([]*Customer, error) {
+	items, err := s.Table.Scan(ctx, discordPrefix, customerPrefix)
+	if err != nil {
+		return nil, err
+	}
+	return Customers(items)
+}
 
 // ManualCustomers returns the records that the registry is written from.
 func (s *Service) ManualCustomers(ctx context.Context) ([]*Customer, error) {
-	return s.scan(ctx, "manual")
-}
-
-func (s *Service) scan(ctx context.Context, field string) ([]*Customer, error) {
-	items, err := s.Table.Scan(ctx, field)
+	items, err := s.Table.ScanHaving(ctx, "manual")
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/dynamodb/attributevalue"
@@ -162,13 +163,36 @@ func (t *Table) Add(ctx context.Context, id, field string, amount int) (int, err
 	return int(Item(out.Attributes).Number(field)), nil
 }
 
-// Scan returns every item or, if a field is named, those that have it.
-func (t *Table) Scan(ctx context.Context, field string) (items []Item, err error) {
-	input := &dynamodb.ScanInput{TableName: &t.name, ConsistentRead: new(true)}
-	if field != "" {
-		input.FilterExpression = new("attribute_exists(#field)")
-		input.ExpressionAttributeNames = map[string]string{"#field": field}
+// Scan returns the items whose id begins with one of the prefixes, or with none every item.
+func (t *Table) Scan(ctx context.Context, prefixes ...string) ([]Item, error) {
+	if len(prefixes) == 0 {
+		return t.scan(ctx, &dynamodb.ScanInput{})
 	}
+	var conditions []string
+	values := Item{}
+	for i, prefix := range prefixes {
+		placeholder := fmt.Sprint(":prefix", i)
+		conditions = append(conditions, "begins_with(#id, "+placeholder+")")
+		values[placeholder] = text(prefix)
+	}
+	return t.scan(ctx, &dynamodb.ScanInput{
+		FilterExpression:          new(strings.Join(conditions, " OR ")),
+		ExpressionAttributeNames:  map[string]string{"#id": "id"},
+		ExpressionAttributeValues: values,
+	})
+}
+
+// ScanHaving returns the items that have a field.
+func (t *Table) ScanHaving(ctx context.Context, field string) ([]Item, error) {
+	return t.scan(ctx, &dynamodb.ScanInput{
+		FilterExpression:         new("attribute_exists(#field)"),
+		ExpressionAttributeNames: map[string]string{"#field": field},
+	})
+}
+
+func (t *Table) scan(ctx context.Context, input *dynamodb.ScanInput) (items []Item, err error) {
+	input.TableName = &t.name
+	input.ConsistentRead = new(true)
 	for pages := dynamodb.NewScanPaginator(t.db, input); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {

@@ -103,7 +103,7 @@ func linesFor(line MonthLine, entry *ledger.Entry) (lines []MonthLine) {
 
 // entriesFor returns the ledger, by key id, with what AWS now says of a month added to it.
 func (m *Manager) entriesFor(ctx context.Context, start time.Time) (map[string]*ledger.Entry, error) {
-	items, err := m.service.Table.Scan(ctx, "")
+	items, err := m.service.Table.Scan(ctx, ledger.Prefix)
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func (r *round) read(ctx context.Context) error {
 	for _, key := range all {
 		r.listed[key.ID] = key
 	}
-	if r.items, err = r.keeper.table.Scan(ctx, ""); err != nil {
+	if r.items, err = r.keeper.table.Scan(ctx); err != nil {
 		return err
 	}
 	if r.customers, err = customers.Customers(r.items); err != nil {
