@@ -84,7 +84,8 @@ func withVisitors(b *testing.B, count int) *operator {
 	o, records := withAcme(b), map[string]any{}
 	for i, key := range o.AddFreeKeys(count) {
 		name := fmt.Sprint("discord-", i)
-		k := &customers.Key{ID: key.ID, Name: key.Name, Tier: names.FreeTier, State: keys.Working, Line: name, Holder: name}
+		k := &customers.Key{ID: key.ID, Name: key.Name, Tier: names.FreeTier, State: keys.Working}
+		k.Line, k.Holder = name, name
 		records[fmt.Sprint("account#", i)] = customers.Customer{Name: name, Keys: []*customers.Key{k}}
 		o.Cloud.Keys.AddUsage(o.FreePlanID(), key.ID, o.Clock.Now(), 1, 99_999)
 	}

@@ -30,6 +30,7 @@ type world struct {
 	operators [2]*operator
 	history   []string
 	depth     int // of actions inside another's call
+	issuing   bool
 
 	banned  map[string]bool // for certain
 	resumes map[string]int
@@ -80,10 +81,14 @@ func (w *world) act() {
 		func() { w.resume(who) },
 		func() { w.run("key suspend " + key.ID) },
 		func() { w.run("key resume " + key.ID) },
-		func() { w.run("key issue " + w.record("acme").LiveKeys()[0].Tier + " --customer acme") },
+		w.issueAgain,
 		func() { w.run("key rotate acme") },
 		func() { w.run("key rotate acme --finish") },
-		func() { w.run("key move acme " + pick(w, "gold", "silver")) },
+		func() {
+			if tier := pick(w, "gold", "silver"); !w.issuing {
+				w.run("key move acme " + tier)
+			}
+		},
 		func() {
 			// Replacing a half-issued key finishes it, since nobody has seen its value.
 			k := w.record(who).Key(key.ID)
@@ -100,6 +105,13 @@ func (w *world) act() {
 		func() { w.pressReplace() },
 		func() { w.note("upkeep: %v", o.Upkeep(w.t.Context(), events.EventBridgeEvent{})) },
 	)()
+}
+
+// issueAgain must make no second key. It rightly would if the first moved away meanwhile.
+func (w *world) issueAgain() {
+	w.issuing = true
+	w.run("key issue " + w.record("acme").LiveKeys()[0].Tier + " --customer acme")
+	w.issuing = false
 }
 
 // resume keeps resumes odd while it is under way, so that a ban made meanwhile is not counted as certain.
@@ -209,7 +221,8 @@ func (w *world) end() {
 	w.use()
 	for _, who := range []string{"acme", ada} {
 		w.resume(who)
-		if live := w.record(who).LiveKeys(); slices.ContainsFunc(live, func(k *customers.Key) bool { return k.Distrusted }) {
+		live := w.record(who).LiveKeys()
+		if slices.ContainsFunc(live, func(k *customers.Key) bool { return k.Distrusted }) {
 			w.run("key resume " + live[len(live)-1].String())
 		}
 	}
