@@ -58,7 +58,8 @@ func (a *app) connect(ctx context.Context, needs needs) (*tiers.Manager, error) 
 		return nil, err
 	}
 	isSimulated := a.terminal.Skip != nil
-	if needs.records && !needs.registry.AccountOnly && !isSimulated {
+	if needs.records && !isSimulated {
+		a.terminal.Now = awsTime.now
 		deployment.AWS.APIOptions = append(deployment.AWS.APIOptions, awsTime.follow)
 	}
 	if needs.wholeConfig && deployment.NotDeployed != nil {

@@ -15,12 +15,16 @@ func TestAWSsClockDecidesNotTheOperators(t *testing.T) {
 	o := withAcme(t) // the sandbox's clock is in next month
 	o.must("key expire --yes acme " + o.Clock.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly))
 
-	var stderr strings.Builder
-	slow := ctl.Terminal{Out: &stderr, Err: &stderr, Now: time.Now}
-	args := []string{"key", "resume", o.KeysOf("acme")[0].ID, "--config", o.config, "--env", "production"}
-	ctl.Run(t.Context(), slow, append(args, "--registry", o.registry()))
-	fixture.Contains(t, stderr.String(), "expired after")
+	onOwnClock := func(line string) string {
+		var output strings.Builder
+		args := append(strings.Fields(line), "--config", o.config, "--env", "production", "--registry", o.registry())
+		ctl.Run(t.Context(), ctl.Terminal{Out: &output, Err: &output, Now: time.Now}, args)
+		return output.String()
+	}
+	fixture.Contains(t, onOwnClock("key resume "+o.KeysOf("acme")[0].ID), "expired after")
 	o.hasWorking("acme", 0)
+	today := o.Clock.Now().UTC().Format(time.DateOnly)
+	fixture.Contains(t, onOwnClock("hold address 203.0.113.7 --for 1h --yes"), today)
 }
 
 func TestAnExpiredKeyIsToBeExtended(t *testing.T) {

@@ -71,7 +71,7 @@ func (a *app) findDrift(ctx context.Context, m *tiers.Manager, deep bool) ([]tie
 		return nil, err
 	}
 	freePlan := m.Deployed.Config.PlanLimits()
-	freePlan.Throttle = holds.FreeThrottle(freePlan.Throttle, held, m.Deployed.Clock.Now())
+	freePlan.Throttle = holds.FreeThrottle(freePlan.Throttle, held, a.terminal.Now())
 	found, err := m.Drift(ctx, deep, freePlan)
 	for _, finding := range overridden {
 		found = append(found, tiers.Drift(finding))

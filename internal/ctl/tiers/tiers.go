@@ -276,7 +276,8 @@ func (m *Manager) checkSettled(name string) error {
 			}
 		}
 	}
-	if !settled.After(m.now()) || m.Deployed.NotDeployed != nil {
+	servesCallers := m.Deployed.NotDeployed == nil
+	if !settled.After(m.now()) || !servesCallers {
 		return nil
 	}
 	const message = "a key left the tier %s lately, and AWS may not have reported all of its use\n" +
