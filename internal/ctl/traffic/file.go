@@ -24,6 +24,8 @@ func (r *Replay) Read(ctx context.Context, name string, file io.Reader, progress
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	text, stop := readAhead(text)
+	defer stop()
 	const batch = 10_000
 	var firstFault error
 	lines, number := bufio.NewScanner(text), 0
@@ -61,6 +63,17 @@ func (r *Replay) Read(ctx context.Context, name string, file io.Reader, progress
 
 // isMany allows for a last line that was cut short, and for the odd fault in a long log.
 func isMany(faults, lines int) bool { return faults > 0 && (faults == lines || faults > 1+lines/100) }
+
+// readAhead reads and decompresses on another core. It must be stopped.
+func readAhead(text io.Reader) (_ io.Reader, stop func()) {
+	out, in := io.Pipe()
+	go func() {
+		_, err := io.Copy(in, text)
+		in.CloseWithError(err)
+	}()
+	// The buffer takes a whole write at once, which frees the writer to make the next.
+	return bufio.NewReaderSize(out, 2*MaxLineBytes), func() { _ = out.Close() }
+}
 
 func decompressed(file io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(file, MaxLineBytes)
