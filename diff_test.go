@@ -18,8 +18,10 @@ type checkout struct {
 }
 
 var standIns = map[string]string{
-	"go": `[ "$1" = build ] && { mkdir -p .build; cp "$(dirname "$0")/pricesctl" .build/; exit; }
+	"go": `[ "$1" = version ] && { echo "go $GO_VERSION"; exit; }
+[ "$1" = build ] && { mkdir -p .build; cp "$(dirname "$0")/pricesctl" .build/; exit; }
 grep -q broken "$4/envs/$6.yaml" && { echo "line 1 is broken" >&2; exit 1; }
+echo "synth of $(cat "$4/envs/$6.yaml")" >&2
 mkdir "$8"; cp "$4/envs/$6.yaml" "$8/A.template.json"; echo same >"$8/B.template.json"`,
 
 	"cdk": `echo "cdk $1 $2"; [ "$1" = diff ] || { for out; do :; done; mkdir "$out"; echo by-cli >"$out/A.template.json"; }`,
@@ -75,6 +77,37 @@ func TestDiffComparesWithTheBase(t *testing.T) {
 	}
 	output, _ := newCheckout(t).shell("scripts/diff")
 	fixture.Equal(t, "runs of the CLI in:\n"+output, strings.Count(output, "cdk "), 1)
+}
+
+func TestDiffSynthesizesABaseOnce(t *testing.T) {
+	const commit = "git -c user.name=a -c user.email=a@example.com commit -qam second"
+	c := newCheckout(t)
+	for _, step := range []struct{ command, synths, want string }{
+		{"scripts/diff", "old new", "old to new"},
+		{"scripts/diff", "new", "old to new"},
+		{"GO_VERSION=2 scripts/diff", "old new", "old to new"},
+		{commit + "; echo newer >config/envs/production.yaml; scripts/diff", "new newer", "new to newer"},
+	} {
+		output, err := c.shell(step.command)
+		fixture.Must(t, err)
+		var synths []string
+		for line := range strings.Lines(output) {
+			if config, isSynth := strings.CutPrefix(line, "synth of "); isSynth {
+				synths = append(synths, strings.TrimSpace(config))
+			}
+		}
+		fixture.Equal(t, step.command, strings.Join(synths, " "), step.synths)
+		fixture.Contains(t, output, "impact: "+step.want)
+	}
+}
+
+func TestDiffKeepsNoBaseThatFailed(t *testing.T) {
+	c := newCheckout(t)
+	c.write("../bin/cdk", "#!/bin/sh\nfor out; do :; done; mkdir $out; echo half >$out/A.template.json; exit 1\n")
+	for range 2 {
+		output, _ := c.shell("touch app.go; scripts/diff")
+		fixture.Contains(t, output, "The synth of HEAD failed")
+	}
 }
 
 func TestDiffNeverPassesWithoutComparing(t *testing.T) {
