@@ -55,13 +55,14 @@ func TestUpkeepHearsOfEachUpdateAndMayRedeploy(t *testing.T) {
 		`"stack-id":[{"prefix":"`+stack+`"}]`,
 		`"status-details":{"status":["UPDATE_COMPLETE","UPDATE_ROLLBACK_COMPLETE"]}`,
 		"function:prices-production-upkeep")
-	fixture.Contains(
-		t,
-		s.resolved(t, "UpkeepRoleDefaultPolicy"),
-		stack+"*",
-		"parameter/prices/production/api-gateway-id",
-	)
+	const apiID = "parameter/prices/production/api-gateway-id"
+	fixture.Contains(t, s.resolved(t, "UpkeepRoleDefaultPolicy"), stack+"*", apiID)
 	fixture.Contains(t, s.resolved(t, "UpkeepGatewayPolicy"), "::/restapis/"+s.Stage.RestAPIID+"/deployments")
+}
+
+func TestUpkeepMayKeepHoldsWithoutThePortal(t *testing.T) {
+	s := production(t, noPortal)
+	fixture.Contains(t, s.resolved(t, "UpkeepGatewayPolicy"), "apigateway:PATCH", "/stages/production", "/usageplans/")
 }
 
 func TestRouteOverridesReachTheMethodAndItsPreflight(t *testing.T) {

@@ -30,10 +30,10 @@ func TestWhatTurningASettingOnAndOffDoesToCallers(t *testing.T) {
 		on, off       string
 	}{
 		"domains":        {nil, []fixture.Edit{fixture.Domains}, "", "domain-removed"},
-		"no default URL": {[]fixture.Edit{fixture.Domains}, onlyDomains, "default-url-off", ""},
+		"no default URL": {[]fixture.Edit{fixture.Domains}, onlyDomains, "default-url-off", "default-url-on"},
 		"product name":   {nil, renamed, "product-renamed", "product-renamed"},
 		"tags":           {nil, []fixture.Edit{fixture.Set("stackTags", "{team: data}")}, "", ""},
-		"no portal":      {nil, []fixture.Edit{noPortal}, "deleted grant-lost route-removed", ""},
+		"no portal":      {nil, []fixture.Edit{noPortal}, "deleted route-removed", ""},
 		"runtime":        {goPackage, python, "changed", "changed"},
 		"the rest":       {python, handler, "changed", "changed grant-lost variable-removed"},
 		"another stack":  {python, []fixture.Edit{fixture.AnothersHandler}, "route-rerouted", "route-rerouted"},

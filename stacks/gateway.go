@@ -43,8 +43,8 @@ func NewGateway(app constructs.Construct, env *config.Env, compute Compute) Gate
 	plan := addPlan(stack, env, api)
 	if env.Settings.Portal.Enabled {
 		grantPortalThePlan(stack, env, plan)
-		grantUpkeepThrottles(stack, env, api, plan)
 	}
+	grantUpkeepThrottles(stack, env, api, plan)
 	firewall, rules := addFirewall(stack, env, api, addSecrets(stack, env))
 	topic := addMonitoring(stack, env, accessLog)
 	return Gateway{Stack: stack, API: api, Plan: plan, Firewall: firewall, AlarmTopic: topic, firewallRules: rules}
