@@ -14,10 +14,14 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
+	"prices-api/config/names"
 	"prices-api/internal/assembly"
 	"prices-api/internal/ctl/impact"
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/lambdacode"
+	"prices-api/internal/sandbox"
+	"prices-api/internal/sandbox/sandboxtest"
 	"prices-api/stacks"
 )
 
@@ -72,12 +76,18 @@ func TestOurChecksStillWorkInAnExtendedStack(t *testing.T) {
 		return kinds
 	}
 	door := fixture.FrontDoor(t, extended)
-	fixture.Equal(
-		t,
-		"what the sandbox stops at",
-		fmt.Sprint(len(door.Unmodelled), " ", door.Unmodelled[0].ID()),
-		"1 Firewall/common",
-	)
+	stopsAt := fmt.Sprint(len(door.Unmodelled), " ", door.Unmodelled[0].ID())
+	fixture.Equal(t, "what the sandbox stops at", stopsAt, "1 Firewall/common")
+
+	bundles, _ := filepath.Glob(filepath.Join(extended, "asset.*")) // placeholders, which lack the pages' files
+	for _, bundle := range bundles {
+		fixture.Write(t, filepath.Join(bundle, settings.SiteFile), "{}")
+		fixture.Write(t, filepath.Join(bundle, names.PublishedFile), "{}")
+	}
+	s := sandboxtest.Start(t, extended, func(o *sandbox.Options) { o.Ignore = []string{"Firewall/common"} })
+	fixture.Equal(t, "a keyed call", s.Call("GET /v1/assets", sandboxtest.Key(s.Access.APIKey)).Status, 200)
+	fixture.Equal(t, "a keyless call", s.Call("GET /v1/assets").Status, 403)
+
 	fixture.Equal(t, "adding it all", stops(production(t).Env, door.Env), []string{"firewall-rule"})
 	fixture.Equal(t, "deploying it again", stops(door.Env, door.Env), nil)
 	fixture.Equal(t, "taking it all away", stops(door.Env, production(t).Env),
