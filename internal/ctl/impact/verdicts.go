@@ -134,8 +134,9 @@ var typeVerdicts = map[string]verdicts{
 	},
 
 	"AWS::DynamoDB::Table": {
-		"DeletionProtectionEnabled":                                   harmlessIf(true),
-		"TimeToLiveSpecification":                                     harm(BreaksDeploy, "changes, and a TTL deletes the records of who holds a key"),
+		"DeletionProtectionEnabled": harmlessIf(true),
+		"TimeToLiveSpecification":   harm(BreaksDeploy, "changes, and a TTL deletes the records of who holds a key"),
+
 		"PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled": harmlessIf(true),
 	},
 	"AWS::Logs::LogGroup": {
