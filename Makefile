@@ -21,7 +21,8 @@ synth: $(CDK) ## Write cdk.out, for ENV or for every environment
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test
-	@synths=$$(mktemp -d); trap 'rm -rf "$$synths"' EXIT; SHARED_SYNTHS=$$synths $(OFFLINE) go test -count=1 ./...
+	@synths=$$(mktemp -d); trap 'rm -rf "$$synths"' EXIT; \
+		GOGC=400 SHARED_SYNTHS=$$synths $(OFFLINE) go test -count=1 ./...
 
 sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
@@ -51,7 +52,8 @@ lint: $(CDK) ## Check the code's style, and the docs
 
 bench: $(CDK) ## Time everything beside a plain TypeScript app
 	@$(OFFLINE) go run ./internal/bench
-	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -benchtime 7x ./config/... ./internal/...
+	@$(OFFLINE) go test -p 1 -run '^$$' -bench . -skip BenchmarkReplay -benchtime 7x ./internal/...
+	@$(OFFLINE) go test -run '^$$' -bench Replay -benchtime 1x ./internal/ctl/traffic
 
 $(CDK): package-lock.json
 	npm ci --no-audit --no-fund

@@ -3,7 +3,6 @@ package main
 
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
 	"prices-api/internal/lambdacode"
@@ -13,8 +12,7 @@ import (
 func main() { stacks.Main(synth) }
 
 func synth(envs []*config.Env, build *lambdacode.Build) error {
-	// Under jsii, a construct's stack trace holds nothing but jsii.
-	app := awscdk.NewApp(&awscdk.AppProps{StackTraces: jsii.Bool(false)})
+	app := awscdk.NewApp(stacks.AppProps())
 	// Node has started by now, while the code was building.
 	code, err := build.Wait()
 	if err != nil {

@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,15 +57,11 @@ func synthesizeWith(t *testing.T, add func(awscdk.App, []*config.Env, lambdacode
 	}
 	out, err := os.MkdirTemp(scratch, "out")
 	fixture.Must(t, err)
-	context := fixture.Context(t)
-	app := awscdk.NewApp(
-		&awscdk.AppProps{
-			Outdir:       &out,
-			Context:      &context,
-			StackTraces:  jsii.Bool(false),
-			TreeMetadata: jsii.Bool(false),
-		},
-	)
+	props := stacks.AppProps()
+	props.Outdir = &out
+	props.TreeMetadata = jsii.Bool(false)
+	maps.Copy(*props.Context, fixture.Context(t))
+	app := awscdk.NewApp(props)
 	add(app, envs, code)
 	app.Synth(nil)
 	return out

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
 	"prices-api/config"
@@ -56,6 +57,14 @@ func run(synth func([]*config.Env, *lambdacode.Build) error) (err error) {
 		}
 	}()
 	return synth(envs, build)
+}
+
+// AppProps turns stack traces off: they take time to collect, and under jsii they hold nothing but jsii.
+func AppProps() *awscdk.AppProps {
+	return &awscdk.AppProps{
+		StackTraces: jsii.Bool(false),
+		Context:     &map[string]any{"aws:cdk:disable-creation-stack-traces": true},
+	}
 }
 
 // loadConfig reads the context itself. Asking an App would start Node, and a bad config should not wait for that.

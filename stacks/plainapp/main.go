@@ -12,7 +12,9 @@ import (
 
 func main() {
 	stacks.Main(func(envs []*config.Env, build *lambdacode.Build) error {
-		app := awscdk.NewApp(&awscdk.AppProps{StackTraces: jsii.Bool(false), TreeMetadata: jsii.Bool(false)})
+		props := stacks.AppProps()
+		props.TreeMetadata = jsii.Bool(false)
+		app := awscdk.NewApp(props)
 		code, err := build.Wait()
 		if err != nil {
 			return err
