@@ -3,6 +3,7 @@ package ctl
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,7 @@ import (
 )
 
 func (a *app) drift() *cobra.Command {
-	var deep, write bool
+	var deep, write, showAddresses bool
 	var adopt, as string
 	const short = "Compare the account and the registry with the table and the config"
 	command := a.changingWith(everything, &cobra.Command{
@@ -43,7 +44,7 @@ func (a *app) drift() *cobra.Command {
 			return err
 		}
 		if !write {
-			return a.reportDrift(ctx, m, deep)
+			return a.reportDrift(ctx, m, deep, showAddresses || a.printsToTerminal())
 		}
 		change, err := m.Rewrite()
 		if err != nil {
@@ -54,6 +55,7 @@ func (a *app) drift() *cobra.Command {
 	flags := command.Flags()
 	flags.BoolVar(&deep, "deep", false, "ask which plan every key is on, at one call for each key")
 	flags.BoolVar(&write, "write", false, "write the registry from the table, instead of reporting")
+	flags.BoolVar(&showAddresses, "names", false, "show blocked addresses even when the output is not a terminal")
 	flags.StringVar(&adopt, "adopt", "", "record the hand-made plan or key with this `id`, instead of reporting")
 	flags.StringVar(&as, "as", "", "the `name` of the adopted plan's tier, or of the adopted key's customer")
 	command.MarkFlagsMutuallyExclusive("deep", "write", "adopt")
@@ -79,8 +81,22 @@ func (a *app) findDrift(ctx context.Context, m *tiers.Manager, deep bool) ([]tie
 	return found, err
 }
 
-func (a *app) reportDrift(ctx context.Context, m *tiers.Manager, deep bool) error {
+// addressRange matches what WAF blocks, which always has a prefix length.
+var addressRange = regexp.MustCompile(`(\d+(\.\d+){3}|[0-9a-fA-F]*:[0-9a-fA-F.]*:[0-9a-fA-F:.]*)/\d+`)
+
+func hideAddresses(found []tiers.Drift) {
+	for i := range found {
+		for _, text := range []*string{&found[i].ID, &found[i].Message, &found[i].Fix} {
+			*text = addressRange.ReplaceAllString(*text, "ADDRESS")
+		}
+	}
+}
+
+func (a *app) reportDrift(ctx context.Context, m *tiers.Manager, deep, showAddresses bool) error {
 	found, err := a.findDrift(ctx, m, deep)
+	if !showAddresses {
+		hideAddresses(found)
+	}
 	switch {
 	case err != nil:
 	case a.json:
@@ -114,7 +130,7 @@ func (a *app) portal() *cobra.Command {
 		return m.Reclaim(ctx, days, evenWithoutUsage)
 	})
 	reclaim.Flags().Var(wholeNumber{&days}, "days", "how long a key must have gone unused")
-	reclaim.Flags().
-		BoolVar(&evenWithoutUsage, "even-without-usage", false, "go ahead although AWS reports no usage for any key")
+	const goAhead = "go ahead although AWS reports no usage for any key"
+	reclaim.Flags().BoolVar(&evenWithoutUsage, "even-without-usage", false, goAhead)
 	return group("portal", "Look after self-service keys", sweep, reclaim)
 }

@@ -333,7 +333,7 @@ func TestDriftFindsLimitsChangedByHand(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			o := withGold(t)
 			change(o)
-			r := o.run("drift")
+			r := o.run("drift --names")
 			fixture.Contains(t, r.stdout, want)
 			fixture.Equal(t, "exit code and lines", []int{r.code, strings.Count(r.stdout, "\n")}, []int{1, 2})
 			fixture.Lacks(t, r.stdout, o.Access.InternalToken, o.Cloud.Secret(o.Door.Env.Names.MarkerSecret()))
@@ -357,4 +357,15 @@ func TestUpkeepsPolicyLetsItLiftEachHold(t *testing.T) {
 	usual := limits.Throttle{Rate: 200, Burst: 400}
 	got := []string{o.freeCall(), o.assetsThrottle()}
 	fixture.Equal(t, "outcome and throttle", got, []string{"200", usual.String()})
+}
+
+func TestDriftKeepsAddressesOutOfLogs(t *testing.T) {
+	o := newOperator(t)
+	for _, address := range []string{"203.0.113.0/24", "2001:db8::/48"} {
+		o.must("hold address " + address + " --for 1h --reason scraper --yes")
+		fixture.Contains(t, o.run("drift --names").stdout, address)
+	}
+	logged := o.run("drift").stdout + o.run("drift --json").stdout
+	fixture.Contains(t, logged, "ADDRESS", "hold release")
+	fixture.Lacks(t, logged, "203.0", "2001:", "db8")
 }
