@@ -47,8 +47,8 @@ func frontPage(b browser) {
 	fixture.Contains(b.t, b.text(".limits"), "100 requests a month", "1 request a second", "5 requests at once")
 	fixture.Contains(b.t, b.text(".routes"), "GET /v1/assets List assets", "POST /v1/prices/batch", markup)
 	fixture.Lacks(b.t, b.text(".routes"), "/internal", "/portal", "/health")
-	breaks := "getComputedStyle(" + element("#curl") + ").wordBreak"
-	fixture.Equal(b.t, "how the curl line wraps", b.evaluate(breaks), "normal")
+	rows := "new Set([..." + element("#curl") + ".getClientRects()].map(box => box.top)).size"
+	fixture.Equal(b.t, "rows of the curl line", b.evaluate(rows), "2")
 	fixture.Equal(b.t, "invite", b.evaluate(element(".gate a")+".href"), inviteURL)
 	b.look("front")
 

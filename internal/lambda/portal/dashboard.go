@@ -43,7 +43,7 @@ type card struct {
 	Value     string // empty until it is asked for
 	Tier      string
 	IsFree    bool
-	IsOlder   bool // than another on its tier, as during a rotation
+	IsOlder   bool // of the two keys of a rotation, which share a quota
 	Expires   string
 	Allowance allowance
 	Month     month
@@ -107,12 +107,14 @@ func (v *visit) showDashboard(visitor session, last outcome) error {
 	if account.Customer != visitor.Customer {
 		page.Company = account.Customer
 	}
+	seenLines := map[string]bool{}
 	for _, key := range keysOf(account) {
 		c := v.newCard(key)
 		if key.ID == cmp.Or(last.KeyID, account.Free.ID) {
 			c.Value = value
 		}
-		c.IsOlder = slices.ContainsFunc(page.Cards, func(newer card) bool { return newer.Tier == c.Tier })
+		c.IsOlder = seenLines[key.Line]
+		seenLines[key.Line] = true
 		page.Cards = append(page.Cards, c)
 	}
 	v.render(dashboardPage, http.StatusOK, page)
@@ -148,6 +150,9 @@ func (v *visit) newCard(key customers.KeyView) card {
 		Month:     newMonth(key.Usage, v.portal.now().UTC()),
 	}
 	c.Month.Stale = key.Stale
+	if key.Unmarked {
+		c.Allowance.AddressPerMinute = v.portal.settings.AddressPerMinute
+	}
 	if c.IsFree = c.Tier == names.FreeTier; c.IsFree {
 		c.Allowance = allowance{Plan: v.portal.settings.Plan, AddressPerMinute: v.portal.settings.AddressPerMinute}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"prices-api/config/limits"
 	"prices-api/internal/fixture"
+	"prices-api/internal/lambda/settings"
 	"prices-api/internal/sandbox/sandboxtest"
 )
 
@@ -78,9 +79,26 @@ func TestTheIdOnThePageStillTakesKeysAfterJoiningACompany(t *testing.T) {
 	page := content(v.get(""))
 	fixture.Contains(t, page, "Your API keys", "Part of <b>acme</b>")
 	fixture.Equal(t, "paid keys", strings.Count(page, ">gold<"), 2)
+	fixture.Lacks(t, page, "Older key")
 }
 
-func TestATopUpKeepsWhatWasUsed(t *testing.T) {
+func TestTheKeysOfARotationShareOneChart(t *testing.T) {
+	v := start(t, editSite(t, func(about *settings.Site) { about.PaidAddressPerMinute = 6000 })).signedIn()
+	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
+	v.site.pricesctl("key issue gold --customer " + v.customer())
+	v.site.pricesctl("key rotate " + v.site.keyOn("gold").ID)
+	page := content(v.get(""))
+	for text, times := range map[string]int{
+		"<strong>6,000</strong> requests a minute": 2,
+		"Older key":              1,
+		"shares its quota":       1,
+		"of 5,000 requests used": 1,
+	} {
+		fixture.Equal(t, text, strings.Count(page, text), times)
+	}
+}
+
+func TestMoreQuotaShowsAtOnce(t *testing.T) {
 	v := start(t).signedIn()
 	v.site.pricesctl("tier create gold --rate 10 --burst 20 --quota 5000")
 	v.site.pricesctl("key issue gold --customer " + v.customer())
@@ -88,6 +106,8 @@ func TestATopUpKeepsWhatWasUsed(t *testing.T) {
 	v.site.spend(key, 3)
 	v.site.pricesctl("key topup " + key.ID + " 1000")
 	fixture.Contains(t, content(v.get("")), `id="spent">3</strong> of 6,000 requests used`)
+	v.site.pricesctl("tier update gold --quota 8000 --rate 15")
+	fixture.Contains(t, content(v.get("")), `id="spent">3</strong> of 9,000 requests used`, "<strong>15</strong>")
 }
 
 func TestUsageAsJSON(t *testing.T) {
