@@ -25,6 +25,7 @@ func TestInChromium(t *testing.T) {
 		{"each provider", eachProvider},
 		{"the curl line", curlLine},
 		{"Back after Show key and Sign out", backAfterSignOut},
+		{"Back to a page that the browser kept", backToAKeptPage},
 		{"a flood of forms", floodOfForms},
 		{"a double click", doubleClick},
 		{"an older tab", olderTab},
@@ -59,8 +60,8 @@ func frontPage(b browser) {
 }
 
 func callThroughTheReference(b browser) {
-	customer := b.signIn()
-	b.follow("#logout")
+	key := b.site.signedIn().onlyKey()
+	b.open("/portal")
 	b.follow(`.routes a[href$="price"]`)
 	b.until(element(".opblock.is-open .execute"))
 	fixture.Contains(b.t, b.text(".opblock.is-open"), "An asset's current price")
@@ -68,7 +69,7 @@ func callThroughTheReference(b browser) {
 
 	b.press(".btn.authorize")
 	b.until(element(".modal-ux input"))
-	b.typeInto(".modal-ux input", b.site.onlyKeyOf(customer).Value)
+	b.typeInto(".modal-ux input", key.Value)
 	b.look("reference-key")
 	b.press(".modal-ux .authorize")
 	b.press(".modal-ux .btn-done")
@@ -131,21 +132,20 @@ func backAfterSignOut(b browser) {
 	b.follow("#reveal")
 	key := b.text("#key")
 	b.follow(`nav a[href$="/api-docs"]`)
-	b.back()
-	fixture.Equal(b.t, "Back after Show key", b.text("h1"), "Your API key")
-	fixture.Lacks(b.t, b.text("body"), key)
-	b.open("/api-docs")
 	for _, request := range []string{`fetch("portal")`, `fetch("portal/reveal", {method: "POST"})`} {
 		stolen := b.evaluate(request + ".then(reply => reply.text())")
 		fixture.Contains(b.t, stolen, "The portal does not answer scripts")
 		fixture.Lacks(b.t, stolen, key, customer)
 	}
+	b.back()
+	fixture.Equal(b.t, "Back after Show key", b.text("h1"), "Your API key")
+	fixture.Lacks(b.t, b.text("body"), key)
 
 	b.open("/portal?first")
 	b.follow("#reveal")
 	replayCookies := b.keepCookies()
 	b.follow("#logout")
-	b.open("/api-docs")
+	b.open("/portal/elsewhere")
 	for range 2 {
 		b.back()
 		fixture.Equal(b.t, "Back after Sign out", b.text("h1"), "Prices API")
@@ -153,6 +153,18 @@ func backAfterSignOut(b browser) {
 	replayCookies()
 	b.open("/portal?replayed")
 	fixture.Equal(b.t, "with the old cookie", b.text("h1"), "Prices API")
+}
+
+// backToAKeptPage signs out from elsewhere, since Chromium drops a kept page by itself when a cookie changes.
+func backToAKeptPage(b browser) {
+	b.signIn()
+	b.evaluate(`addEventListener("pageshow", (event) => sessionStorage.restored = event.persisted)`)
+	b.open("/portal/elsewhere")
+	b.site.signedIn().post("/logout", "")
+	b.back()
+	fixture.Equal(b.t, "Back", b.text("h1"), "Prices API")
+	fixture.Equal(b.t, "the browser had kept the page", b.evaluate("sessionStorage.restored"), "true")
+	b.evaluate("sessionStorage.clear()")
 }
 
 func floodOfForms(b browser) {

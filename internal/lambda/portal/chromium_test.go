@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,6 +54,13 @@ func startChromium(t *testing.T) context.Context {
 		// This has Back restore even a page that says no-store, as some browsers do.
 		chromedp.Flag("enable-features", "NetworkServiceInProcess,BackForwardCache,"+
 			"CacheControlNoStoreEnterBackForwardCache:level/restore-unless-http-only-cookie-change"),
+		// These spare CPU: less to draw, no new frame or process for each page, and no compiling of scripts.
+		chromedp.Flag("disable-features", "Translate,RenderDocument,SpareRendererForSitePerProcess,PaintHolding,"+
+			"InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,OptimizationHints"),
+		chromedp.Flag("disable-site-isolation-trials", true),
+		chromedp.Flag("disable-software-rasterizer", true),
+		chromedp.Flag("in-process-gpu", true),
+		chromedp.Flag("js-flags", "--lite-mode"),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
@@ -105,11 +113,19 @@ func (b browser) evaluate(expression string) string {
 	return result
 }
 
+// await looks for a condition from inside the page, which costs far less than asking again and again.
+const await = `(async () => {
+	for (let tries = 0; tries < 100; tries++) {
+		if (document.readyState == "complete" && (%s)) return true;
+		await new Promise((resume) => setTimeout(resume, 10));
+	}
+})()`
+
 // until waits for a condition. An error counts as not yet, since the page may be changing.
 func (b browser) until(condition string) {
 	b.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		if result, _ := b.try("document.readyState == 'complete' && !!(" + condition + ")"); result == "true" {
+		if result, _ := b.try(fmt.Sprintf(await, condition)); result == "true" {
 			return
 		}
 	}
@@ -174,10 +190,14 @@ func (b browser) atProvider(provider settings.Provider, name string) {
 // signIn returns the customer id of a visitor who is named after the test.
 func (b browser) signIn() string { return b.signInAs(b.t.Name()) }
 
+// signInAs gets its session without the browser, which is quicker. Stories about signing in use atProvider.
 func (b browser) signInAs(name string) string {
 	b.t.Helper()
-	b.atProvider(settings.Discord, name)
-	b.follow("#authorize")
+	v := b.site.visitor()
+	fixture.Equal(b.t, "signing in", summary(v.signInWith("name="+url.QueryEscape(name))), dashboard)
+	cookie, value, _ := strings.Cut(sessionOf(v)[1], "=")
+	b.setCookie(cookie, value)
+	b.open("/portal")
 	return b.text("#customer")
 }
 
@@ -217,10 +237,14 @@ func (b browser) keepCookies() (restore func()) {
 	fixture.Must(b.t, err)
 	return func() {
 		for _, c := range kept.Cookies {
-			_, err := chromedp.Call(b.tab, network.SetCookie, network.SetCookieParams{
-				Name: c.Name, Value: c.Value, Domain: c.Domain, Path: c.Path, Secure: new(true), HTTPOnly: new(true),
-			})
-			fixture.Must(b.t, err)
+			b.setCookie(c.Name, c.Value)
 		}
 	}
+}
+
+func (b browser) setCookie(name, value string) {
+	_, err := chromedp.Call(b.tab, network.SetCookie, network.SetCookieParams{
+		Name: name, Value: value, Domain: "127.0.0.1", Path: "/production/portal", Secure: new(true), HTTPOnly: new(true),
+	})
+	fixture.Must(b.t, err)
 }
