@@ -167,6 +167,10 @@ func TestTheSiteOffersOnlyWhatWorks(t *testing.T) {
 	}
 }
 
+func TestTheSiteDoesNotOfferAClosedPortal(t *testing.T) {
+	fixture.Equal(t, "has a portal", siteOf(t, fixture.Route("GET /portal", "throttleRate: 0")).HasPortal, false)
+}
+
 func TestTheSiteHasAPaidKeysAddressLimit(t *testing.T) {
 	fixture.Equal(t, "by default", siteOf(t).PaidAddressPerMinute, 6000)
 	fixture.Equal(t, "with none", siteOf(t, fixture.Set("addressLimitEnabled", "false")).PaidAddressPerMinute, 0)

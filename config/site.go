@@ -38,7 +38,7 @@ func (e *Env) Site(published []byte) settings.Site {
 		SupportURL:   e.Settings.Portal.SupportURL,
 		FirstRequest: e.firstRequest(outline),
 		HasDocument:  e.offers(routing.DocsPath),
-		HasPortal:    e.HasPortal(),
+		HasPortal:    e.offers(routing.PortalPath),
 		HasReference: e.offersReference(),
 		HasUsage:     e.offers(routing.UsagePath),
 	}

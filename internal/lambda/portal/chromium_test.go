@@ -244,7 +244,12 @@ func (b browser) keepCookies() (restore func()) {
 
 func (b browser) setCookie(name, value string) {
 	_, err := chromedp.Call(b.tab, network.SetCookie, network.SetCookieParams{
-		Name: name, Value: value, Domain: "127.0.0.1", Path: "/production/portal", Secure: new(true), HTTPOnly: new(true),
+		Name:     name,
+		Value:    value,
+		Domain:   "127.0.0.1",
+		Path:     "/production/portal",
+		Secure:   new(true),
+		HTTPOnly: new(true),
 	})
 	fixture.Must(b.t, err)
 }
