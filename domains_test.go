@@ -67,12 +67,8 @@ func TestTheProductsNameIsInEveryName(t *testing.T) {
 	for line := range strings.Lines(notNames.ReplaceAllString(s.text(t, s.compute)+s.text(t, s.gateway), "")) {
 		fixture.Lacks(t, strings.ToLower(line), "prices")
 	}
-	fixture.Equal(
-		t,
-		"tagged stacks",
-		strings.Count(fixture.Read(t, filepath.Join(s.Env.Dir, "manifest.json")), `"team": "data"`),
-		2,
-	)
+	fixture.Equal(t, "tagged stacks",
+		strings.Count(fixture.Read(t, filepath.Join(s.Env.Dir, "manifest.json")), `"team": "data"`), 2)
 }
 
 func TestWithoutThePortalItsDataStays(t *testing.T) {

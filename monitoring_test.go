@@ -37,11 +37,8 @@ func TestAlarmsNotifyOneTopicAndLinkToTheRunbook(t *testing.T) {
 		"portal-throttles":     "Throttles",
 		"authorizer-throttles": "Throttles",
 	})
-	fixture.Contains(
-		t,
-		s.resolved(t, "AWS::SNS::TopicPolicy"),
-		`"Effect":"Allow","Principal":{"Service":"cloudwatch.amazonaws.com"}`,
-	)
+	fixture.Contains(t, s.resolved(t, "AWS::SNS::TopicPolicy"),
+		`"Effect":"Allow","Principal":{"Service":"cloudwatch.amazonaws.com"}`)
 	s.has(t, s.gateway, "AWS::SNS::Subscription", object{"Endpoint": "ops@example.com"})
 }
 
@@ -53,12 +50,8 @@ func TestOnlyAuthorizedCallsCountAsInternal(t *testing.T) {
 		"AWS::Logs::MetricFilter",
 		object{"FilterPattern": `{ $.status = "429" && $.principal = "internal" }`},
 	)
-	fixture.Contains(
-		t,
-		s.Stage.AccessLogSetting.Format,
-		`"principal":"$context.authorizer.principalId"`,
-		`"status":"$context.status"`,
-	)
+	fixture.Contains(t, s.Stage.AccessLogSetting.Format,
+		`"principal":"$context.authorizer.principalId"`, `"status":"$context.status"`)
 }
 
 func TestASurgeCountsEveryAnonymousReplyAndNoRefusal(t *testing.T) {
@@ -73,15 +66,8 @@ func TestASurgeCountsEveryAnonymousReplyAndNoRefusal(t *testing.T) {
 
 func TestDashboardSplitsRefusalsByCause(t *testing.T) {
 	s := production(t)
-	fixture.Contains(
-		t,
-		s.resolved(t, "AWS::CloudWatch::Dashboard"),
-		"address_limited",
-		"rate_limited",
-		"quota_exceeded",
-		"invalid_api_key",
-		"unauthorized",
-	)
+	fixture.Contains(t, s.resolved(t, "AWS::CloudWatch::Dashboard"),
+		"address_limited", "rate_limited", "quota_exceeded", "invalid_api_key", "unauthorized")
 	fixture.Contains(t, s.resolved(t, "Querymostlimitedkeys"), "by keyId")
 	fixture.Contains(t, s.resolved(t, "Querymostlimitedaddresses"), "by address")
 }

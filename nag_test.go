@@ -119,11 +119,8 @@ func TestNagListsAUsersWildcardOnTheHandler(t *testing.T) {
 		fixture.Env(t, fixture.Set("apiHandlerGrants", "[{actions: ['ses:SendEmail'], resources: ['*']}]")),
 		addNagToBoth,
 	)
-	fixture.Contains(
-		t,
-		fmt.Sprint(nagFindings(t, s.Env.Dir)),
-		"ApiHandlerRole/DefaultPolicy/Resource: AwsSolutions-IAM5",
-	)
+	fixture.Contains(t, fmt.Sprint(nagFindings(t, s.Env.Dir)),
+		"ApiHandlerRole/DefaultPolicy/Resource: AwsSolutions-IAM5")
 }
 
 func addNagToBoth(compute, gateway awscdk.Stack) {

@@ -15,13 +15,8 @@ func TestPreflight(t *testing.T) {
 	m := s.method(t, "OPTIONS /v1/prices/batch")
 	throttle, _ := m.Setting.Throttle()
 	fixture.Equal(t, "key and rate", fmt.Sprint(m.APIKeyRequired, throttle.Rate), "false 200")
-	fixture.Contains(
-		t,
-		fmt.Sprint(m.Integration.IntegrationResponses),
-		"Max-Age:'7200'",
-		"Allow-Methods:'OPTIONS,POST'",
-		"Allow-Headers:'x-api-key,",
-	)
+	fixture.Contains(t, fmt.Sprint(m.Integration.IntegrationResponses),
+		"Max-Age:'7200'", "Allow-Methods:'OPTIONS,POST'", "Allow-Headers:'x-api-key,")
 	for _, m := range s.Methods {
 		fixture.Lacks(t, m.Name(), "OPTIONS /internal", "OPTIONS /portal")
 	}
@@ -71,12 +66,8 @@ func TestRoutes(t *testing.T) {
 		"POST /portal/{action}":                   "key=false NONE 10/400 ttl=0 ",
 	})
 	fixture.Equal(t, "health", s.method(t, "GET /health").Integration.Type, "MOCK")
-	fixture.Equal(
-		t,
-		"docs",
-		s.FunctionAt(s.method(t, "GET /api-docs-json").Integration.URI).Resource.Program(),
-		names.APIDocs,
-	)
+	fixture.Equal(t, "docs",
+		s.FunctionAt(s.method(t, "GET /api-docs-json").Integration.URI).Resource.Program(), names.APIDocs)
 }
 
 func TestAHundredRoutesNeedNoMorePermissions(t *testing.T) {
@@ -86,11 +77,7 @@ func TestAHundredRoutesNeedNoMorePermissions(t *testing.T) {
 	fixture.Equal(t, "permissions", len(s.Env.Resources(permission)), len(production(t).Env.Resources(permission)))
 
 	const cdkMetadata, stackLimit = 1, 500
-	if fixed := len(
-		s.API.Resource.Stack.Template.Resources,
-	) - len(
-		s.Methods,
-	) - len(
+	if fixed := len(s.API.Resource.Stack.Template.Resources) - len(s.Methods) - len(
 		s.Paths,
 	) + cdkMetadata; fixed+routing.MaxRouteResources > stackLimit {
 		t.Errorf("%d fixed resources leave less room than routing.MaxRouteResources", fixed)

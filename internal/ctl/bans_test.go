@@ -113,12 +113,8 @@ func TestALeakedKeyNeverWorksAgain(t *testing.T) {
 				o.must(fmt.Sprintf(step, leaked.ID))
 			}
 			o.must("key resume --customer acme")
-			fixture.Equal(
-				t,
-				"served, leaked and new",
-				[]int{o.Spend(leaked.Value, 1), o.Spend(o.KeyOf("acme").Value, 1)},
-				[]int{0, 1},
-			)
+			fixture.Equal(t, "served, leaked and new",
+				[]int{o.Spend(leaked.Value, 1), o.Spend(o.KeyOf("acme").Value, 1)}, []int{0, 1})
 
 			o.enableByHand(leaked.ID, true)
 			o.Later(time.Minute)

@@ -237,12 +237,8 @@ func (w *world) end() {
 			plan, left := o.Cloud.Keys.Standing(key.ID)
 			tier := cmp.Or(plan.Tags["prices:tier"], names.FreeTier)
 			want := max(quotas[tier]+w.balance[[2]string{who, tier}], 0)
-			fixture.Equal(
-				w.t,
-				key.ID+" is retired, and has left",
-				[]any{w.retired[key.ID], max(left, 0)},
-				[]any{false, want},
-			)
+			fixture.Equal(w.t, key.ID+" is retired, and has left",
+				[]any{w.retired[key.ID], max(left, 0)}, []any{false, want})
 		}
 	}
 }

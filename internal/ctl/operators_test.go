@@ -47,12 +47,8 @@ func TestDriftsAdviceReattachesAKey(t *testing.T) {
 		o.Spend(key.Value, 30)
 		o.byHand("DELETE", "/usageplans/"+plan+"/keys/"+key.ID, "")
 		o.followDrift()
-		fixture.Equal(
-			t,
-			"keys, and what the old one has left",
-			[]int{len(o.KeysOf("acme")), o.Spend(key.Value, 50)},
-			[]int{1, 20},
-		)
+		fixture.Equal(t, "keys, and what the old one has left",
+			[]int{len(o.KeysOf("acme")), o.Spend(key.Value, 50)}, []int{1, 20})
 	})
 }
 
@@ -125,12 +121,8 @@ func TestTwoOperatorsMakeOne(t *testing.T) {
 			fixture.Contains(t, o.colleague().run(line).stderr, "Waiting for another change")
 		}})
 		o.run(line)
-		fixture.Equal(
-			t,
-			"keys, and served",
-			[]int{len(o.KeysOf("acme")), o.Spend(o.KeyOf("acme").Value, 1)},
-			[]int{1, 1},
-		)
+		fixture.Equal(t, "keys, and served",
+			[]int{len(o.KeysOf("acme")), o.Spend(o.KeyOf("acme").Value, 1)}, []int{1, 1})
 	})
 }
 

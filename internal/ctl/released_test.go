@@ -78,14 +78,8 @@ func TestUpgradingChangesNobodysKey(t *testing.T) {
 	fixture.Equal(t, "the registry, after commands that only read", fixture.Read(t, o.registry()), version1)
 
 	o.must("key issue gold --customer newcomer")
-	fixture.Contains(
-		t,
-		fixture.Read(t, o.registry()),
-		"version: 2",
-		"# paid until June",
-		"replaces: 4vnpzogbw2",
-		"unmarked: true",
-	)
+	fixture.Contains(t, fixture.Read(t, o.registry()),
+		"version: 2", "# paid until June", "replaces: 4vnpzogbw2", "unmarked: true")
 	fixture.Equal(t, "drift after the import", o.run("drift --deep --json").stdout, drift)
 	o.Later(2 * customers.SettleTime)
 	for i, key := range was.Keys {

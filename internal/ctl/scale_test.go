@@ -101,12 +101,8 @@ func TestLoadTestCleansUp(t *testing.T) {
 		})
 		r := o.runIn(ctx, "", "loadtest", "--rate", "5", "--duration", "30s")
 		interrupt()
-		fixture.Equal(
-			t,
-			"exit code and leftovers after Ctrl-C at "+operation,
-			append(o.leftOver(), r.code),
-			[]int{0, 0, 1},
-		)
+		fixture.Equal(t, "exit code and leftovers after Ctrl-C at "+operation,
+			append(o.leftOver(), r.code), []int{0, 0, 1})
 	}
 	o.survive("loadtest --rate 5 --duration 1s", mishap{2, killed})
 	fixture.Equal(t, "leftovers after a kill and another run", o.leftOver(), []int{0, 0})

@@ -230,12 +230,8 @@ func TestUpkeepsPolicyAllowsItsCallsAndNoMore(t *testing.T) {
 	o.Faults.Set(func(call faults.Call) faults.Fault {
 		seen[call.Operation] = true
 		fixture.Equal(t, fmt.Sprint(o.UseOf(call), " is allowed"), allowed(o.UseOf(call)), true)
-		fixture.Equal(
-			t,
-			call.Operation+" reads values",
-			listsValues(call) || call.Query.Get("includeValue") == "true",
-			false,
-		)
+		fixture.Equal(t, call.Operation+" reads values",
+			listsValues(call) || call.Query.Get("includeValue") == "true", false)
 		return faults.Fault{}
 	})
 	o.Later(0)

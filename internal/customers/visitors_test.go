@@ -78,12 +78,8 @@ func TestReplacingNeverBuysQuotaAndIsLimited(t *testing.T) {
 			s.replace(old.ID, old.ID),
 			s.replace(old.ID, "an older tab"),
 		}
-		fixture.Equal(
-			t,
-			"results",
-			results,
-			[]customers.Result{customers.Replaced, customers.Replaced, customers.Unchanged},
-		)
+		fixture.Equal(t, "results",
+			results, []customers.Result{customers.Replaced, customers.Replaced, customers.Unchanged})
 		fixture.Equal(t, "the old key", s.Spend(old.Value, 1), 0)
 	}
 	usage := s.account().Free.Usage
@@ -218,12 +214,8 @@ func TestAFailureAtEachCallOfASignInThenARetryLeavesOneKey(t *testing.T) {
 		fixture.Must(t, s.visitors.Ensure(t.Context(), visitor))
 		value, err := s.visitors.Reveal(t.Context(), visitor, "")
 		fixture.Must(t, err)
-		fixture.Equal(
-			t,
-			"it is the one key, and works",
-			[]any{value, s.Spend(value, 1)},
-			[]any{s.KeyOf(visitor).Value, 1},
-		)
+		fixture.Equal(t, "it is the one key, and works",
+			[]any{value, s.Spend(value, 1)}, []any{s.KeyOf(visitor).Value, 1})
 	})
 }
 

@@ -36,7 +36,8 @@ func TestSameInputsGiveTheSameAssembly(t *testing.T) {
 	}
 	for _, file := range []string{"Compute.template.json", "Compute.assets.json", "ApiGateway.template.json"} {
 		name := "Prices-production-" + file
-		fixture.Equal(t, name, fixture.Read(t, filepath.Join(second, name)), fixture.Read(t, filepath.Join(first, name)))
+		want := fixture.Read(t, filepath.Join(first, name))
+		fixture.Equal(t, name, fixture.Read(t, filepath.Join(second, name)), want)
 	}
 }
 

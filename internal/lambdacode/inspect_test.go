@@ -66,12 +66,8 @@ func TestHandlersThatCannotRun(t *testing.T) {
 		zipWith(t, "bootstrap", arm64, 0o644):          "not executable",
 		zipWith(t, "dist/bootstrap", arm64, 0o755):     "holds no bootstrap",
 	} {
-		fixture.Contains(
-			t,
-			fixture.Refusal(t, fixture.Set("apiHandlerCode", code)),
-			"production.yaml:5: apiHandlerCode is",
-			want,
-		)
+		fixture.Contains(t, fixture.Refusal(t, fixture.Set("apiHandlerCode", code)),
+			"production.yaml:5: apiHandlerCode is", want)
 	}
 }
 

@@ -33,11 +33,7 @@ func busy(b *testing.B, cached bool) (s *sandboxtest.Sandbox, keys []keyservice.
 		b,
 		fixture.Assembly(b),
 		fixture.Property("ApiUsagePlanDBBE8AB1", "Throttle.BurstLimit", "1000"),
-		fixture.Setting(
-			assets,
-			"ThrottlingRateLimit",
-			"1e9",
-		),
+		fixture.Setting(assets, "ThrottlingRateLimit", "1e9"),
 		fixture.Setting(assets, "CachingEnabled", fmt.Sprint(cached)),
 	)
 	s = sandboxtest.Start(

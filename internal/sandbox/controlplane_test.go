@@ -58,9 +58,7 @@ func TestThePlansAwkwardParts(t *testing.T) {
 	fixture.Equal(t, "plaintext", *members.Items[0].Value, s.Access.APIKey)
 
 	plan, err := api.CreateUsagePlan(ctx, &apigateway.CreateUsagePlanInput{
-		Name: aws.String(
-			"second",
-		),
+		Name:      aws.String("second"),
 		ApiStages: []types.ApiStage{{ApiId: &s.Door.Stage.RestAPIID, Stage: aws.String("production")}},
 	})
 	fixture.Must(t, err)
@@ -150,12 +148,8 @@ func TestTheRealAWSCLI(t *testing.T) {
 	today := s.Clock.Now().UTC().Format(time.DateOnly)
 	run("create-usage-plan-key --key-type API_KEY --key-id " + id + plan)
 	fixture.Equal(t, "the key works", s.Repeat(2, assets, key(value)), "2×200")
-	fixture.Equal(
-		t,
-		"usage",
-		run("get-usage --query items.*[0] --start-date "+today+" --end-date "+today+plan),
-		"2\t99998",
-	)
+	fixture.Equal(t, "usage",
+		run("get-usage --query items.*[0] --start-date "+today+" --end-date "+today+plan), "2\t99998")
 }
 
 func TestTheCommand(t *testing.T) {
@@ -204,10 +198,6 @@ func TestTheWelcomesCurlLinesWork(t *testing.T) {
 			outputs = append(outputs, string(output[:min(len(output), 20)]))
 		}
 	}
-	fixture.Equal(
-		t,
-		"replies",
-		outputs,
-		[]string{"HTTP/1.1 200 OK\r\nAcc", "200 200 200 200 429 ", "HTTP/1.1 200 OK\r\nAcc"},
-	)
+	fixture.Equal(t, "replies",
+		outputs, []string{"HTTP/1.1 200 OK\r\nAcc", "200 200 200 200 429 ", "HTTP/1.1 200 OK\r\nAcc"})
 }

@@ -27,10 +27,7 @@ func stopped(t *testing.T, mutations ...fixture.Mutation) *sandboxtest.Sandbox {
 func tight(t *testing.T) *sandboxtest.Sandbox {
 	s := sandboxtest.Start(t, fixture.Assembly(
 		t,
-		fixture.Set(
-			"addressLimitPerMinute",
-			"10",
-		),
+		fixture.Set("addressLimitPerMinute", "10"),
 		fixture.Set("selfServicePlanMonthlyQuota", "7"),
 		fixture.Set("internalTokenVersions", "[1, 2]"),
 	))
@@ -46,12 +43,8 @@ func TestAKeyGetsFiveAtOnceThenOneASecond(t *testing.T) {
 		fixture.Equal(t, "a second later", s.Repeat(2, assets, key(s.Access.APIKey)), "1×200, 1×429 rate_limited")
 	}
 	refusal := s.Call(assets, key(s.Access.APIKey)).Header
-	fixture.Equal(
-		t,
-		"headers",
-		[]string{refusal.Get("Retry-After"), refusal.Get("Access-Control-Allow-Origin")},
-		[]string{"1", "*"},
-	)
+	fixture.Equal(t, "headers",
+		[]string{refusal.Get("Retry-After"), refusal.Get("Access-Control-Allow-Origin")}, []string{"1", "*"})
 	fixture.Equal(t, "another key", s.Repeat(6, assets, key(s.AddFreeKeys(1)[0].Value)), "5×200, 1×429 rate_limited")
 }
 
@@ -69,12 +62,8 @@ func TestASpentQuotaLastsUntilTheMonthTurns(t *testing.T) {
 		return time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC).Sub(now)
 	}
 	s.Clock.Advance(turn())
-	fixture.Equal(
-		t,
-		"refused calls spend nothing",
-		s.Repeat(8, assets, key(s.Access.APIKey)),
-		"5×200, 3×429 rate_limited",
-	)
+	fixture.Equal(t, "refused calls spend nothing",
+		s.Repeat(8, assets, key(s.Access.APIKey)), "5×200, 3×429 rate_limited")
 	s.Clock.Advance(time.Hour)
 	fixture.Equal(t, "the rest", s.Repeat(4, assets, key(s.Access.APIKey)), "2×200, 2×429 quota_exceeded")
 	s.Clock.Advance(turn() - time.Second)
@@ -96,23 +85,15 @@ func TestTheAddressLimitExemptsOnlyTheRealToken(t *testing.T) {
 	fixture.Equal(t, "four times the limit", s.Repeat(40, snapshot, token(s.Access.InternalToken)), "40×200")
 	fixture.Equal(t, "and none of it counted", s.Repeat(12, "GET /health"), "10×200, 2×429 address_limited")
 	fixture.Equal(t, "Retry-After", s.Call("GET /health").Header.Get("Retry-After"), "60")
-	fixture.Equal(
-		t,
-		"X-Forwarded-For",
-		s.Call("GET /health", sandboxtest.Header{"X-Forwarded-For", "192.0.2.9"}).Outcome(),
-		"429 address_limited",
-	)
+	fixture.Equal(t, "X-Forwarded-For",
+		s.Call("GET /health", sandboxtest.Header{"X-Forwarded-For", "192.0.2.9"}).Outcome(), "429 address_limited")
 	for _, real := range []string{older, s.Access.InternalToken} {
 		fixture.Equal(t, "from a blocked address", s.Call(snapshot, token(real)).Outcome(), "200")
 	}
 	for i, forged := range []string{"", "forged", s.Access.InternalToken[1:], s.Access.InternalToken + "x", strings.ToLower(s.Access.InternalToken)} {
 		address := from(fmt.Sprint("192.0.2.", i))
-		fixture.Equal(
-			t,
-			"forged",
-			s.Repeat(12, snapshot, token(forged), address),
-			"10×401 unauthorized, 2×429 address_limited",
-		)
+		fixture.Equal(t, "forged",
+			s.Repeat(12, snapshot, token(forged), address), "10×401 unauthorized, 2×429 address_limited")
 	}
 	s.Clock.Advance(time.Minute)
 	fixture.Equal(t, "a minute later", s.Call("GET /health").Outcome(), "200")

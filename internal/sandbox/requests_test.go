@@ -76,9 +76,7 @@ func TestNoSpellingOfAPathDodgesItsCredential(t *testing.T) {
 		for range 20 {
 			spelling := "/" + strings.Join(rapid.SliceOfN(piece, 1, 6).Draw(t, "pieces"), "")
 			for _, verb := range []string{"GET", "OPTIONS"} {
-				if body := s.Call(
-					verb + " " + spelling,
-				).Body; strings.HasPrefix(body, "backend") &&
+				if body := s.Call(verb + " " + spelling).Body; strings.HasPrefix(body, "backend") &&
 					!strings.Contains(body, " /v1/oracles/") {
 					t.Fatalf("%s %s reached %s", verb, spelling, body)
 				}
@@ -110,12 +108,8 @@ func TestASecretStoreOutageIs5xx(t *testing.T) {
 func TestAStrangerCannotCauseA5xxOnAMock(t *testing.T) {
 	s := stopped(t)
 	for _, request := range []string{"GET /health", "OPTIONS /v1/assets"} {
-		fixture.Equal(
-			t,
-			request,
-			s.Call(request, sandboxtest.Header{"Content-Type", "text/plain"}).Outcome(),
-			"415 bad_request",
-		)
+		fixture.Equal(t, request,
+			s.Call(request, sandboxtest.Header{"Content-Type", "text/plain"}).Outcome(), "415 bad_request")
 	}
 }
 
@@ -137,21 +131,13 @@ func TestAWrongTemplateMisbehavesHereToo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := stopped(t, c.mutation)
-			fixture.Equal(
-				t,
-				"outcome",
-				s.Repeat(25, c.request, key(map[bool]string{true: s.Access.APIKey}[c.withKey])),
-				c.want,
-			)
+			fixture.Equal(t, "outcome",
+				s.Repeat(25, c.request, key(map[bool]string{true: s.Access.APIKey}[c.withKey])), c.want)
 		})
 	}
 	s := withEcho(t, fixture.Property(assets, "Integration.CacheKeyParameters", "[]"))
-	fixture.Equal(
-		t,
-		"a parameter left out of the cache key",
-		s.Call(assets+"?type=a", key(s.Access.APIKey)).Body,
-		s.Call(assets+"?type=b", key(s.Access.APIKey)).Body,
-	)
+	fixture.Equal(t, "a parameter left out of the cache key",
+		s.Call(assets+"?type=a", key(s.Access.APIKey)).Body, s.Call(assets+"?type=b", key(s.Access.APIKey)).Body)
 }
 
 func TestItBindsOnlyToLoopback(t *testing.T) {

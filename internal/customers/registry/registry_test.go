@@ -56,12 +56,8 @@ func TestBadRegistries(t *testing.T) {
 func TestLimitsMayNotDropBelowARecordedTier(t *testing.T) {
 	for field, need := range map[string]string{"apiGatewayThrottleRate": "50", "apiGatewayThrottleBurst": "100", "addressLimitManualTierPerMinute": "3000"} {
 		low := map[string]string{"50": "49", "100": "99", "3000": "2999"}[need]
-		fixture.Contains(
-			t,
-			fixture.Refusal(t, recorded(), fixture.Set(field, low)),
-			field+" is "+low+", too low for the tier gold",
-			"set it to "+need+" or more",
-		)
+		fixture.Contains(t, fixture.Refusal(t, recorded(), fixture.Set(field, low)),
+			field+" is "+low+", too low for the tier gold", "set it to "+need+" or more")
 		fixture.Equal(t, "after the fix", fixture.Refusal(t, recorded(), fixture.Set(field, need)), "")
 	}
 }

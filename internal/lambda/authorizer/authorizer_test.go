@@ -64,12 +64,8 @@ func (s *store) deploy(t *testing.T, versions string) func(token string) int {
 		case err != nil:
 			return 500
 		}
-		fixture.Equal(
-			t,
-			"the policy covers every route",
-			reply.PolicyDocument.Statement[0].Resource,
-			[]string{"arn:api/stage/*"},
-		)
+		fixture.Equal(t, "the policy covers every route",
+			reply.PolicyDocument.Statement[0].Resource, []string{"arn:api/stage/*"})
 		return 200
 	}
 }

@@ -76,12 +76,8 @@ func TestTheGatewaysEventsStillReachTheTokenCheck(t *testing.T) {
 	s.secrets.Store("v1", "abc")
 	reply, err := s.function(t).Invoke(t.Context(), []byte(`{"type": "TOKEN", "authorizationToken": "abc"}`))
 	fixture.Must(t, err)
-	fixture.Equal(
-		t,
-		"principal",
-		reply.(events.APIGatewayCustomAuthorizerResponse).PrincipalID,
-		names.InternalPrincipal,
-	)
+	fixture.Equal(t, "principal",
+		reply.(events.APIGatewayCustomAuthorizerResponse).PrincipalID, names.InternalPrincipal)
 
 	_, err = s.function(t).Invoke(t.Context(), []byte(`{"type": "TOKEN", "authorizationToken": "abd"}`))
 	fixture.Equal(t, "a wrong token", err.Error(), "Unauthorized")

@@ -148,12 +148,8 @@ func TestUsageAsJSON(t *testing.T) {
 	fixture.Equal(t, "in a new month, with no figures", ask(), unknown)
 
 	v.site.failing("GetItem", denial)
-	fixture.Equal(
-		t,
-		"with no table",
-		v.site.box.Call("GET /api-usage", sandboxtest.Key(key.Value)).Outcome(),
-		"503 server_error",
-	)
+	fixture.Equal(t, "with no table",
+		v.site.box.Call("GET /api-usage", sandboxtest.Key(key.Value)).Outcome(), "503 server_error")
 }
 
 func TestNoSecretIsStoredOrLogged(t *testing.T) {

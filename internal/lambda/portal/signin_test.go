@@ -147,12 +147,8 @@ func TestACallbackWorksOnlyOnceAndInTheBrowserThatBeganIt(t *testing.T) {
 	s := start(t)
 	owner, other := s.visitor(), s.visitor()
 	callback, login := owner.consent("name=owner")
-	fixture.Contains(
-		t,
-		login.Header.Get("Location"),
-		"code_challenge_method=S256",
-		"scope=identify+guilds.members.read",
-	)
+	fixture.Contains(t, login.Header.Get("Location"),
+		"code_challenge_method=S256", "scope=identify+guilds.members.read")
 	fixture.Equal(t, "with no attempt", summary(other.open(callback)), expired)
 
 	theirs, _ := other.consent("name=other")

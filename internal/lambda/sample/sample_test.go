@@ -61,12 +61,8 @@ func TestParametersChangeTheReply(t *testing.T) {
 		{"GET /yours", "", 501, "apiHandlerCode", 1},
 	} {
 		reply := call(t, c.route, "BTC", c.query, "")
-		fixture.Equal(
-			t,
-			c.query+" "+reply.Body,
-			[]int{reply.StatusCode, strings.Count(reply.Body, c.text)},
-			[]int{c.status, c.count},
-		)
+		fixture.Equal(t, c.query+" "+reply.Body,
+			[]int{reply.StatusCode, strings.Count(reply.Body, c.text)}, []int{c.status, c.count})
 	}
 }
 

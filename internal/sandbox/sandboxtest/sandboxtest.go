@@ -75,9 +75,7 @@ func (s *Sandbox) AddFreeKeys(count int) (keys []keyservice.Key) {
 	env, plan := s.Door.Env.Names, s.FreePlanID()
 	for i := range count {
 		key, err := s.Cloud.Keys.AddKey(keyservice.Key{
-			Name: env.Resource(
-				fmt.Sprintf("discord-%d-seeded", i),
-			),
+			Name:    env.Resource(fmt.Sprintf("discord-%d-seeded", i)),
 			Enabled: true,
 			Tags:    env.KeyTags(names.IssuerPortal, names.FreeTier),
 		}, plan)
