@@ -228,10 +228,8 @@ func TestAFailureAtEachCallOfAReplacementSaysWhatBecameOfTheOldKey(t *testing.T)
 		s.Spend(s.KeyOf(visitor).Value, 15)
 		strike()
 		_, err := s.visitors.Replace(t.Context(), visitor, oldID, "form")
-		if failure, failed := errors.AsType[*customers.ReplaceError](
-			err,
-		); failed &&
-			failure.OldKey != customers.OldKeyUnsure {
+		failure, failed := errors.AsType[*customers.ReplaceError](err)
+		if failed && failure.OldKey != customers.OldKeyUnsure {
 			fixture.Equal(t, "the old key works", s.KeysOf(visitor)[0].Enabled, failure.OldKey == customers.OldKeyWorks)
 		}
 	}, func(visitor string) {

@@ -15,21 +15,19 @@ import (
 func TestAUsersHandlerGetsItsVariablesAndAnEditKeepsTheKeys(t *testing.T) {
 	code := t.TempDir()
 	reply := func(body string) {
-		fixture.Write(
-			t,
-			filepath.Join(code, "index.js"),
-			"exports.handler = async () => ({statusCode: 200, body: "+body+"})",
-		)
+		source := "exports.handler = async () => ({statusCode: 200, body: " + body + "})"
+		fixture.Write(t, filepath.Join(code, "index.js"), source)
 	}
 	reply("JSON.stringify(process.env)")
 	t.Setenv("AWS_ACCESS_KEY_ID", "the developer's")
-	s := sandboxtest.Start(t, fixture.Assembly(t,
+	dir := fixture.Assembly(t,
 		fixture.Set("apiHandlerCode", code),
 		fixture.Set("apiHandlerRuntime", "nodejs24.x"),
 		fixture.Set("apiHandlerEntry", "index.handler"),
 		fixture.Set("apiHandlerSecrets", "{SECRET: acme/db}"),
 		fixture.Set("apiHandlerParameters", "{HOST: /acme/host, PORT: /acme/port}"),
-	), func(o *sandbox.Options) { fixture.Must(t, o.AddHandlerEnv("PORT=5432")) })
+	)
+	s := sandboxtest.Start(t, dir, func(o *sandbox.Options) { fixture.Must(t, o.AddHandlerEnv("PORT=5432")) })
 	call := func() string { return s.Call("POST /v1/prices/batch", sandboxtest.Key(s.Access.APIKey)).Body }
 
 	variables := call()

@@ -65,11 +65,8 @@ func (r *round) send(ctx context.Context, n notice, done sent) (err error) {
 		err = errors.Join(err, failure)
 	}
 	if !done.Topic && n.covers != "" {
-		if err := r.keeper.table.Put(
-			ctx,
-			noticePrefix+n.covers,
-			sent{Topic: true, Webhook: true, At: done.At},
-		); err != nil {
+		covered := sent{Topic: true, Webhook: true, At: done.At}
+		if err := r.keeper.table.Put(ctx, noticePrefix+n.covers, covered); err != nil {
 			return err
 		}
 	}
