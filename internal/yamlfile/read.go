@@ -4,7 +4,6 @@ package yamlfile
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -86,10 +85,10 @@ func Parse(path string, data []byte) *File {
 		return f
 	}
 	root := NewMap(Place{path, 1})
-	decoder := yaml.NewDecoder(bytes.NewReader(withoutJSONOnlyEscapes(data)))
+	decode := newDecoder(data)
 	for seen := false; ; {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		if err := decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			f.syntaxError(err, data)
@@ -126,22 +125,6 @@ func punctuation(data []byte) (count int) {
 		}
 	}
 	return count
-}
-
-var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
-
-// withoutJSONOnlyEscapes spells out the two JSON escapes that the YAML parser rejects.
-func withoutJSONOnlyEscapes(data []byte) []byte {
-	if !json.Valid(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		return data
-	}
-	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
-		var text string
-		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) == nil {
-			return []byte(text)
-		}
-		return escape
-	})
 }
 
 var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
