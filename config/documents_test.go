@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -273,4 +274,102 @@ func TestAHiddenOperationIsNeverAdvisedToBePublic(t *testing.T) {
 	got := notices(fixture.Env(t, topLevel("security: []"), path("/admin", "get: {x-internal: true}")))
 	fixture.Lacks(t, got, "GET /admin: {access: public}")
 	fixture.Contains(t, got, "GET /admin: {access: internal}")
+}
+
+func TestPartsMarkedInternalAreNotPublished(t *testing.T) {
+	env := fixture.Env(t, noRoutes, document(header+`
+tags: [{name: SecretTag, x-internal: true}]
+x-ms-paths: {"/secret?a": {get: {x-internal: true}}}
+paths:
+  /a:
+    parameters: [{$ref: "#/components/parameters/Secret"}]
+    get:
+      parameters:
+        - {name: secretFlag, in: query, x-internal: true}
+        - {name: needed, in: query, required: true, x-internal: true, schema: {type: string}}
+      responses:
+        200:
+          description: OK
+          headers: {X-Secret: {x-internal: true}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}
+components:
+  parameters: {Secret: {name: secret, in: header, x-internal: true}}
+  schemas:
+    Pet:
+      required: [secretCost]
+      example: {secretCost: 1}
+      properties:
+        secretCost: {x-internal: true, allOf: [{$ref: "#/components/schemas/SecretMoney"}]}
+        owner: {$ref: "#/components/schemas/Owner"}
+    Owner: {x-internal: true}
+    SecretMoney: {type: number}
+    SecretUnused: {x-internal: true}`))
+	text := published(t, env)
+	fixture.Lacks(t, strings.ToLower(text), "secret", `"required":[]`)
+	fixture.Contains(t, text, `"name":"needed"`, `"Owner":{`, `"owner":{`)
+}
+
+func TestSwagger2ParametersArePublishedWithoutLeftovers(t *testing.T) {
+	text := published(t, fixture.Env(t, noRoutes, document(`swagger: "2.0"
+info: {title: Tides, version: '1'}
+paths:
+  /a:
+    put: {parameters: [{name: b, in: body, schema: {type: object}}], responses: {200: {description: OK}}}
+    post:
+      parameters:
+        - {name: q, in: query, type: string, allowEmptyValue: true}
+        - {name: f, in: formData, type: string, allowEmptyValue: true}
+      responses: {200: {description: OK}}`)))
+	fixture.Contains(t, text, `{"allowEmptyValue":true,"in":"query","name":"q","schema":{"type":"string"}}`,
+		`"f":{"type":"string"}`)
+	fixture.Lacks(t, text, "x-originalParamName")
+}
+
+func TestEverySpellingOfOptionalVariablesIsServed(t *testing.T) {
+	for written, want := range map[string][]string{
+		"/o/{a}?/{b}?":   {"/o", "/o/{a}", "/o/{a}/{b}"},
+		"/o/{a?}/{b?}":   {"/o", "/o/{a}", "/o/{a}/{b}"},
+		"/o/{a}?/x/{b?}": {"/o/x", "/o/x/{b}", "/o/{a}/x", "/o/{a}/x/{b}"},
+		"/o/{a}?b=1":     {"/o/{a}"},
+	} {
+		env := fixture.Env(t, noRoutes, document(header+fmt.Sprintf("paths: {%q: {get: {}}}", written)))
+		var got []string
+		for _, op := range env.Operations() {
+			got = append(got, op.Route.Path)
+		}
+		fixture.Equal(t, written, slices.Sorted(slices.Values(got)), want)
+		fixture.Lacks(t, notices(env), "cannot spell")
+	}
+	tooMany := document(header + fmt.Sprintf("paths: {%q: {get: {}}}", strings.Repeat("/x/{a}?", 40)))
+	fixture.Contains(t, refusal(t, noRoutes, tooMany), "too many optional variables")
+}
+
+func TestTheRouteThatPreventsAGroupIsNamed(t *testing.T) {
+	var paths strings.Builder
+	for i := range 250 {
+		fmt.Fprintf(&paths, "  /m%d: {get: {}}\n", i)
+	}
+	throttled := set("apiGatewayRoutes", "{GET /m7: {throttleRate: 5}}")
+	got := refusal(t, document(header+"paths:\n"+paths.String()), throttled)
+	fixture.Contains(t, got, "(look at GET /m7)")
+}
+
+func TestSwagger2ShapesThatTheConverterMisreads(t *testing.T) {
+	text := published(t, fixture.Env(t, noRoutes, document(`swagger: "2.0"
+info: {title: Tides, version: '1'}
+parameters: {Pet: {name: pet, in: formData, type: integer}}
+paths:
+  /a:
+    post:
+      parameters:
+        - $ref: "#/parameters/Pet"
+        - {name: grid, in: query, type: array, items: {type: array, collectionFormat: pipes, items: {type: string}}}
+      responses:
+        default:
+          description: OK
+          schema: {additionalProperties: {discriminator: kind, allOf: [{$ref: "#/definitions/Pet"}]}}
+definitions: {Pet: {type: object}}`)))
+	fixture.Contains(t, text, `"pet":{"type":"integer"}`,
+		`{"additionalProperties":{"allOf":[{"$ref":"#/components/schemas/Pet"}],`, `{"propertyName":"kind"}`)
+	fixture.Lacks(t, text, "collectionFormat", `\u0000`)
 }

@@ -106,8 +106,7 @@ func (r *resolver) candidates(mayClose bool) (found []candidate) {
 			c.closes = r.closePublic(routes)
 		}
 		differs := func(route routing.Route) bool {
-			isUsual := route.CacheTTL == 0 && route.Throttle == r.env.DefaultThrottle(route.Access)
-			return route.Access != routes[0].Access || !isUsual
+			return route.Access != routes[0].Access || !r.hasUsualSettings(route)
 		}
 		if slices.ContainsFunc(routes, differs) {
 			continue
@@ -120,6 +119,10 @@ func (r *resolver) candidates(mayClose bool) (found []candidate) {
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int { return a.saves.Resources - b.saves.Resources })
 	return found
+}
+
+func (r *resolver) hasUsualSettings(route routing.Route) bool {
+	return route.CacheTTL == 0 && route.Throttle == r.env.DefaultThrottle(route.Access)
 }
 
 // closePublic makes keyed those of the routes that are public in the usual way, and returns their endpoints.

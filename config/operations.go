@@ -67,7 +67,7 @@ type endpoint struct {
 	target   mapping.Target
 	access   routing.Access
 	settings entry
-	// isShortForm marks a second endpoint of an operation, without its optional last variable.
+	// isShortForm marks a further endpoint of an operation, without some of its optional variables.
 	isShortForm bool
 }
 
@@ -92,11 +92,14 @@ func (r *resolver) readEndpoints() {
 		isDeclared[op.Verb+" "+mapping.Tidy(op.Path)] = true
 	}
 	for _, op := range r.env.api.Operations {
-		paths := []string{op.Path}
-		if short, isOptional := mapping.WithoutOptional(op.Path); isOptional && !isDeclared[op.Verb+" "+short] {
-			paths = append(paths, short)
+		short := mapping.ShortForms(op.Path)
+		if len(short) > mapping.MaxShortForms {
+			r.refuse(&endpoint{source: op, path: op.Path}, "has too many optional variables").
+				Fixf("write out the paths that callers use")
+			continue
 		}
-		for i, path := range paths {
+		short = slices.DeleteFunc(short, func(path string) bool { return isDeclared[op.Verb+" "+path] })
+		for i, path := range append([]string{op.Path}, short...) {
 			p := &endpoint{source: op, path: r.env.servedPath(path), access: op.Access, isShortForm: i > 0}
 			if r.mayServe(p) {
 				r.endpoints = append(r.endpoints, p)

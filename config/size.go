@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"prices-api/config/openapi"
 	"prices-api/config/routing"
 )
 
@@ -41,10 +42,23 @@ func (r *resolver) checkSize() bool {
 	}
 	problem.Fix = "no groups can make it fit, since the operations under a prefix must have one access, throttle " +
 		"and caching; give more of them the same, or move those that differ to a prefix of their own"
+	if unusual := r.unusualRoutes(); len(unusual) > 0 {
+		problem.Fix += " (look at " + openapi.Some(unusual) + ")"
+	}
 	if r.env.Settings.CORSEnabled && routing.SizeOf(r.routes).Within(room) {
 		problem.Fix += "; or, if no browser calls the API, add:\n  apiGatewayCorsEnabled: false"
 	}
 	return false
+}
+
+// unusualRoutes names the routes that keep their neighbours from being a group, whatever becomes of public ones.
+func (r *resolver) unusualRoutes() (names []string) {
+	for _, route := range r.routes {
+		if route.Backend == routing.ToHandler && (route.Access == routing.Internal || !r.hasUsualSettings(route)) {
+			names = append(names, route.Name())
+		}
+	}
+	return names
 }
 
 func (r *resolver) groupsFix(groups []candidate) string {

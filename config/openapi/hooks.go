@@ -30,8 +30,9 @@ func (d *Document) dropInternalHooks(doc object) (dropped []any) {
 	if security := d.root.Get("security"); security != nil {
 		documentsSecurity = security.Plain()
 	}
-	dropFrom(childIfAny(doc, "webhooks"), documentsSecurity)
-	dropFrom(childIfAny(doc, "x-webhooks"), documentsSecurity)
+	for _, field := range []string{"webhooks", "x-webhooks", "x-ms-paths"} {
+		dropFrom(childIfAny(doc, field), documentsSecurity)
+	}
 	eachObject(doc, func(part object) {
 		maps.DeleteFunc(childIfAny(part, "callbacks"), func(_ string, value any) bool {
 			callback, _ := value.(object)
@@ -56,6 +57,5 @@ func (d *Document) isInternalHook(item, op object, security any) bool {
 			return true
 		}
 	}
-	isMarked := func(part object) bool { return part["x-internal"] == true || part["x-internal"] == "true" }
-	return isMarked(item) || isMarked(op)
+	return isMarkedInternal(item) || isMarkedInternal(op)
 }

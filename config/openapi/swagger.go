@@ -39,7 +39,9 @@ func (d *Document) withSwaggerDefaults() object {
 	child(doc, "info")["version"] = d.root.Get("info", "version").String()
 	delete(doc, "host") // of servers we read only the path, and generators put templates here
 	renameComponents(doc)
+	inlineFormFields(doc)
 	eachObject(doc, spellOutCollection)
+	eachObject(doc, disguiseMapValues)
 	for path := range child(doc, "paths") {
 		item, _ := child(doc, "paths")[path].(object)
 		for _, verb := range verbs {
@@ -92,7 +94,9 @@ func toOpenAPI3(swagger object) (text []byte, err error) {
 	if err := decoder.Decode(&doc); err != nil {
 		return nil, err
 	}
+	eachObject(doc, restoreMapValues)
 	eachObject(doc, toOneType)
+	eachObject(doc, dropLeftovers)
 	return json.Marshal(mapNumbers(doc, exact.restore))
 }
 

@@ -70,6 +70,7 @@ func spellOutCollection(part object) {
 	if _, isTuple := part["items"].([]any); isTuple {
 		part["items"] = object{} // OpenAPI 3.0 has no tuples
 	}
+	delete(childIfAny(part, "items"), "collectionFormat") // OpenAPI 3 has no style for a list in a list
 	if part["in"] == nil || part["type"] != "array" {
 		return
 	}
@@ -82,6 +83,49 @@ func spellOutCollection(part object) {
 		for field := range strings.FieldsSeq("collectionFormat items default enum minItems maxItems uniqueItems") {
 			delete(part, field)
 		}
+	}
+}
+
+// inlineFormFields writes out shared form fields, which the converter would put among the schemas, where a
+// definition of the same name replaces them.
+func inlineFormFields(doc object) {
+	shared := childIfAny(doc, "parameters")
+	isFormField := func(_ string, parameter any) bool {
+		fields, _ := parameter.(object)
+		return fields["in"] == "formData"
+	}
+	eachObject(doc, func(part object) {
+		list, _ := part["parameters"].([]any)
+		for i, parameter := range list {
+			fields, _ := parameter.(object)
+			ref, _ := fields["$ref"].(string)
+			if name, ok := strings.CutPrefix(ref, "#/parameters/"); ok && isFormField(name, shared[name]) {
+				list[i] = shared[name]
+			}
+		}
+	})
+	maps.DeleteFunc(shared, isFormField)
+}
+
+// The converter takes additionalProperties for OpenAPI 3 already, so that schema passes through it as this property.
+const mapValues = "\x00additionalProperties"
+
+func disguiseMapValues(schema object) {
+	if values := childIfAny(schema, "additionalProperties"); len(values) > 0 {
+		child(schema, "properties")[mapValues] = values
+		delete(schema, "additionalProperties")
+	}
+}
+
+func restoreMapValues(schema object) {
+	properties := childIfAny(schema, "properties")
+	if properties[mapValues] == nil {
+		return
+	}
+	schema["additionalProperties"] = properties[mapValues]
+	delete(properties, mapValues)
+	if len(properties) == 0 {
+		delete(schema, "properties")
 	}
 }
 
@@ -118,6 +162,17 @@ func toOneType(schema object) {
 		if typed["type"] == "array" && typed["items"] == nil {
 			typed["items"] = object{}
 		}
+	}
+}
+
+// dropLeftovers removes the converter's own notes, and the field of a parameter that it puts in a schema.
+func dropLeftovers(part object) {
+	delete(part, "x-originalParamName")
+	delete(part, "x-formData-name")
+	if part["in"] != "query" {
+		delete(part, "allowEmptyValue")
+	} else if childIfAny(part, "schema")["allowEmptyValue"] == true {
+		part["allowEmptyValue"] = true
 	}
 }
 

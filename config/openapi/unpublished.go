@@ -33,6 +33,7 @@ func (d *Document) dropUnpublished(doc object, served []Served) {
 	maps.DeleteFunc(child(components, "securitySchemes"), d.isTokenEntry)
 	hidden = append(hidden, d.dropInternalHooks(doc)...)
 	s := newScrubber(d, served)
+	hidden = slices.Concat(hidden, s.dropMarked(doc), markedNames(doc))
 	s.scrub(doc, "")
 	maps.DeleteFunc(childIfAny(components, "links"), s.dropsLink)
 	maps.DeleteFunc(childIfAny(components, "parameters"), func(_ string, value any) bool { return s.isToken(value) })

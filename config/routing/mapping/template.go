@@ -33,15 +33,23 @@ var (
 	grpcVariable = regexp.MustCompile(`\{[^{}=:]+=([^{}]*)\}`)
 	segmentText  = regexp.MustCompile(`(\{[^{}]*\}|[^/])+`)
 	// Some generators tell operations on one path apart by a query or a fragment.
-	afterPath = regexp.MustCompile(`^((\{[^{}]*\}|[^?#])*)[?#].*`)
-	braces    = regexp.MustCompile(`\{[^{}]*\}|\*+`)
+	beforeQuery = regexp.MustCompile(`^(\{[^{}]*\}|[^?#])*`)
+	braces      = regexp.MustCompile(`\{[^{}]*\}|\*+`)
 )
+
+// withoutQuery also writes an optional {id}? as {id?}, so that its mark is not taken for a query's.
+func withoutQuery(path string) string {
+	return beforeQuery.FindString(markAfterVariable.ReplaceAllString(path, "?}$1"))
+}
 
 func parse(path string) (segments []segment) {
 	if strings.ContainsAny(path, "?#=") {
-		path = grpcVariable.ReplaceAllString(afterPath.ReplaceAllString(path, "$1"), "$1")
+		path = grpcVariable.ReplaceAllString(withoutQuery(path), "$1")
 	}
 	for _, text := range segmentText.FindAllString(path, -1) {
+		if optionalVariable.MatchString(text) {
+			text = strings.TrimSuffix(text, "?}") + "}"
+		}
 		s := segment{kind: partial, text: text}
 		switch {
 		case literalText.MatchString(text):
@@ -132,12 +140,38 @@ func NoLooser(path, other string) bool {
 	return true
 }
 
-var optionalEnd = regexp.MustCompile(`/\{[^{}]*(\}\?|\?\})/?$`)
+// MaxShortForms bounds the spellings of one path, which double with each optional variable.
+const MaxShortForms = 31
 
-// WithoutOptional drops a last variable that is marked as optional, as {id}? and {id?} are.
-func WithoutOptional(path string) (short string, isOptional bool) {
-	if !strings.Contains(path, "?") || !optionalEnd.MatchString(path) {
-		return "", false
+var (
+	markAfterVariable = regexp.MustCompile(`\}\?(/|$)`)
+	optionalVariable  = regexp.MustCompile(`^\{[^{}]*\?\}$`)
+)
+
+// ShortForms lists a path's spellings without variables that are marked as optional, as {id}? and {id?} are.
+// Of optional neighbours, the later ones go first. It stops once it has more than MaxShortForms.
+func ShortForms(path string) []string {
+	if !strings.Contains(path, "?") {
+		return nil
 	}
-	return Tidy(optionalEnd.ReplaceAllString(path, "")), true
+	forms := []string{""}
+	var omitted []string // the forms that lack the last variable, and wait for the next segment that is needed
+	for _, text := range segmentText.FindAllString(withoutQuery(path), -1) {
+		if optionalVariable.MatchString(text) {
+			omitted = append(omitted, forms...)
+		} else {
+			forms, omitted = append(forms, omitted...), nil
+		}
+		for i := range forms {
+			forms[i] += "/" + text
+		}
+		if len(forms)+len(omitted) > MaxShortForms+1 {
+			break
+		}
+	}
+	short := slices.Concat(forms[1:], omitted)
+	for i := range short {
+		short[i] = Tidy(short[i])
+	}
+	return short
 }
