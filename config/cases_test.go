@@ -124,12 +124,8 @@ func TestAPublicOperationInTheWayOfAGroupIsNamed(t *testing.T) {
 	}
 	_, lines, _ := strings.Cut(refusal(t, only(operations...)...), "would need a key:")
 	lines = strings.ReplaceAll(lines, "\n  ", "\n")
-	fixture.Equal(
-		t,
-		"lines",
-		lines,
-		"\napiGatewayRouteGroups: [/api]\napiGatewayRoutes:\n  POST /api/login: {access: keyed}",
-	)
+	fixture.Equal(t, "lines",
+		lines, "\napiGatewayRouteGroups: [/api]\napiGatewayRoutes:\n  POST /api/login: {access: keyed}")
 	fixture.Equal(t, "with them", refusal(t, append(only(operations...), setting(lines))...), "")
 
 	operations[0] = "POST /api/login internal"

@@ -66,10 +66,7 @@ func TestARefStaysInTheConfigFolder(t *testing.T) {
 			dir := fixture.Config(
 				t,
 				path("/a", fmt.Sprintf("$ref: %q", c.ref)),
-				file(
-					"../item.yaml",
-					"get: {}",
-				),
+				file("../item.yaml", "get: {}"),
 				file("circle.yaml", "$ref: circle.yaml"),
 				file("wrong.yaml", "get:\n  securty: []"),
 			)
@@ -152,12 +149,8 @@ func TestWhichBodiesAreBinary(t *testing.T) {
 		t.Run(content, func(t *testing.T) {
 			edit := path("/a", "get: {responses: {200: {content: {"+content+"}}}}")
 			fixture.Equal(t, "binary", len(fixture.Env(t, edit).BinaryMediaTypes()) > 0, want)
-			fixture.Equal(
-				t,
-				"overridden",
-				fixture.Env(t, edit, set("apiGatewayBinaryMediaTypes", "[]")).BinaryMediaTypes(),
-				[]string{},
-			)
+			fixture.Equal(t, "overridden",
+				fixture.Env(t, edit, set("apiGatewayBinaryMediaTypes", "[]")).BinaryMediaTypes(), []string{})
 		})
 	}
 }
@@ -236,13 +229,8 @@ paths:
 components: {schemas: {Pet: {$anchor: pet}, GatewayRefusal: {title: Theirs}}}`, "#pet", "#/components/schemas/Pet")))
 	text, err := env.PublishedDocument()
 	fixture.Must(t, err)
-	fixture.Contains(
-		t,
-		string(text),
-		`"Pet":{"$anchor":"pet"}`,
-		`"GatewayRefusal":{"title":"Theirs"}`,
-		`/GatewayRefusal_"`,
-	)
+	fixture.Contains(t, string(text),
+		`"Pet":{"$anchor":"pet"}`, `"GatewayRefusal":{"title":"Theirs"}`, `/GatewayRefusal_"`)
 }
 
 func TestSwagger2FormsThatOpenAPI3Lacks(t *testing.T) {
@@ -292,7 +280,10 @@ paths:
           description: OK
           headers: {X-Secret: {x-internal: true}}
           content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}
+        418: {description: A secret reply, x-internal: true}
+    put: {responses: {200: {$ref: "#/components/responses/Secret"}}}
 components:
+  responses: {Secret: {description: Secret, x-internal: true}}
   parameters: {Secret: {name: secret, in: header, x-internal: true}}
   schemas:
     Pet:

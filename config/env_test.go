@@ -40,10 +40,7 @@ func TestAPlanMayTakeATenthOfTheStage(t *testing.T) {
 func TestExactErrorText(t *testing.T) {
 	fixture.Equal(t, "errors", refusal(
 		t,
-		set(
-			"selfServicePlanRateLimit",
-			"100",
-		),
+		set("selfServicePlanRateLimit", "100"),
 		set("selfServicePlanMonthlyQuota", "0"),
 		set("apiGatewayThrottleBurst", "9"),
 		set("adressLimitPerMinute", "5"),
@@ -180,17 +177,10 @@ func TestWhichLayerBinds(t *testing.T) {
 		fixture.Equal(t, fmt.Sprint(caller), env.Binding(caller, env.StageThrottle()), want)
 	}
 	fixture.Equal(t, "notices", len(env.Notices), 0)
-	fixture.Contains(
-		t,
-		fmt.Sprint(fixture.Env(t, set("selfServicePlanRateLimit", "6")).Notices),
-		"the address limit binds first",
-	)
-	fixture.Equal(
-		t,
-		"without WAF",
-		len(fixture.Env(t, set("selfServicePlanRateLimit", "6"), set("addressLimitEnabled", "no")).Notices),
-		0,
-	)
+	fixture.Contains(t, fmt.Sprint(fixture.Env(t, set("selfServicePlanRateLimit", "6")).Notices),
+		"the address limit binds first")
+	fixture.Equal(t, "without WAF",
+		len(fixture.Env(t, set("selfServicePlanRateLimit", "6"), set("addressLimitEnabled", "no")).Notices), 0)
 }
 
 func TestZeroClosesARoute(t *testing.T) {

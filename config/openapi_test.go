@@ -106,21 +106,15 @@ func TestARefNeverReachesTheNetwork(t *testing.T) {
 		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the $ref was fetched") }),
 	)
 	defer server.Close()
-	fixture.Contains(
-		t,
-		refusal(t, path("/a", fmt.Sprintf("get: {parameters: [{$ref: %q}]}", server.URL+"/p.yaml"))),
-		"the network is never read",
-	)
+	fixture.Contains(t, refusal(t, path("/a", fmt.Sprintf("get: {parameters: [{$ref: %q}]}", server.URL+"/p.yaml"))),
+		"the network is never read")
 }
 
 func TestEveryDeclaredParameterIsInTheCacheKey(t *testing.T) {
 	env := fixture.Env(
 		t,
 		fixture.Route("GET /a/{undeclared}", "cacheTtlSeconds: 5"),
-		component(
-			"parameters",
-			`Hop: {$ref: "#/components/parameters/Page"}`,
-		),
+		component("parameters", `Hop: {$ref: "#/components/parameters/Page"}`),
 		component("parameters", "Page: {name: page, in: query}"),
 		path("/a/{undeclared}", `parameters: [{name: shared, in: query}], get: {
 			parameters: [{$ref: "#/components/parameters/Hop"}, {name: accept-language, in: header},
@@ -156,10 +150,7 @@ func TestWhatCannotBeCached(t *testing.T) {
 				t,
 				path("/a", "get: {"+operation+"}"),
 				fixture.Route("GET /a", "cacheTtlSeconds: 5"),
-				component(
-					"securitySchemes",
-					"user: {type: http, scheme: bearer}",
-				),
+				component("securitySchemes", "user: {type: http, scheme: bearer}"),
 			),
 			"GET /a.cacheTtlSeconds is 5, but",
 			want,

@@ -26,9 +26,7 @@ func (e *Env) checkPlan(file *yamlfile.File) {
 		planField:  "selfServicePlanBurstLimit",
 		stageField: "apiGatewayThrottleBurst",
 		oldField:   "apiKeyBurstLimit",
-		plan: float64(
-			e.Settings.PlanBurst,
-		),
+		plan:       float64(e.Settings.PlanBurst),
 		stage:      float64(e.Settings.StageBurst),
 		usualPlan:  5,
 		usualStage: 400,

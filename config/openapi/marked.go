@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 )
 
@@ -10,7 +11,7 @@ func isMarkedInternal(part any) bool {
 	return fields["x-internal"] == true || fields["x-internal"] == "true"
 }
 
-// dropMarked removes the parameters, headers and properties that are marked x-internal, and returns them.
+// dropMarked removes the parameters, replies, headers and properties that are marked x-internal, and returns them.
 func (s scrubber) dropMarked(doc object) (dropped []any) {
 	drops := func(part any, isInternal bool) bool {
 		if isInternal {
@@ -24,6 +25,12 @@ func (s scrubber) dropMarked(doc object) (dropped []any) {
 				isNeeded := s.resolved(parameter)["required"] == true // no call would work without it
 				return drops(parameter, s.isMarked(parameter) && !isNeeded)
 			})
+		}
+		replies := childIfAny(part, "responses")
+		for status, reply := range replies {
+			if drops(reply, replyStatus.MatchString(status) && s.isMarked(reply)) {
+				dropReply(replies, status)
+			}
 		}
 		if _, isResponse := part["description"].(string); isResponse {
 			maps.DeleteFunc(childIfAny(part, "headers"), func(_ string, header any) bool {
@@ -42,6 +49,14 @@ func (s scrubber) dropMarked(doc object) (dropped []any) {
 
 func (s scrubber) isMarked(part any) bool {
 	return isMarkedInternal(part) || isMarkedInternal(s.resolved(part))
+}
+
+var replyStatus = regexp.MustCompile(`^([1-5][0-9X]{2}|default)$`)
+
+func dropReply(replies object, status string) {
+	if delete(replies, status); len(replies) == 0 {
+		replies["default"] = object{"description": "Not documented."} // an operation must have one
+	}
 }
 
 func dropProperty(schema object, name string) {

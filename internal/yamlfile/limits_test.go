@@ -56,11 +56,8 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 }
 
 func TestAFileThatCannotBeRead(t *testing.T) {
-	fixture.Fails(
-		t,
-		yamlfile.Read(filepath.Join(t.TempDir(), "absent.yaml")).Problems.Err(),
-		"absent.yaml: cannot be read",
-	)
+	fixture.Fails(t, yamlfile.Read(filepath.Join(t.TempDir(), "absent.yaml")).Problems.Err(),
+		"absent.yaml: cannot be read")
 	fixture.Equal(t, "an empty file", yamlfile.Read(os.DevNull).Root.Kind, yamlfile.Map)
 }
 
@@ -71,10 +68,6 @@ func TestErrorsQuoteWhatCannotBeSeen(t *testing.T) {
 	file := yamlfile.Parse("f.yaml", []byte("\"\\e[2J\": 1\nrate: 1\u00a0000\n"))
 	file.Decode(&into)
 	fixture.Fails(t, file.Problems.Err(), `f.yaml:1: "\x1b[2J" is not a known field`, `f.yaml:2: rate is "1\u00a0000"`)
-	fixture.Fails(
-		t,
-		yamlfile.Parse("f.yaml", []byte("a:\n\tb: 1\n")).Problems.Err(),
-		"f.yaml:2: cannot be parsed",
-		`\tb: 1`,
-	)
+	fixture.Fails(t, yamlfile.Parse("f.yaml", []byte("a:\n\tb: 1\n")).Problems.Err(),
+		"f.yaml:2: cannot be parsed", `\tb: 1`)
 }
