@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"prices-api/config/names"
 	"prices-api/internal/fixture"
 )
 
@@ -18,10 +19,9 @@ type checkout struct {
 }
 
 var standIns = map[string]string{
-	"go": `[ "$1" = version ] && { echo "go $GO_VERSION"; exit; }
-[ "$1" = build ] && { mkdir -p .build; cp "$(dirname "$0")/pricesctl" .build/; exit; }
+	"go": `[ "$1" = build ] && { mkdir -p .build; cp "$(dirname "$0")/pricesctl" .build/; exit; }
 grep -q broken "$4/envs/$6.yaml" && { echo "line 1 is broken" >&2; exit 1; }
-echo "synth of $(cat "$4/envs/$6.yaml")" >&2
+echo "synth of $(cat "$4/envs/$6.yaml")${SYNTH_OF_DIFF_BASE:+, to compare}" >&2
 mkdir "$8"; cp "$4/envs/$6.yaml" "$8/A.template.json"; echo same >"$8/B.template.json"`,
 
 	"cdk": `echo "cdk $1 $2"; [ "$1" = diff ] || { for out; do :; done; mkdir "$out"; echo by-cli >"$out/A.template.json"; }`,
@@ -79,26 +79,13 @@ func TestDiffComparesWithTheBase(t *testing.T) {
 	fixture.Equal(t, "runs of the CLI in:\n"+output, strings.Count(output, "cdk "), 1)
 }
 
-func TestDiffSynthesizesABaseOnce(t *testing.T) {
+func TestDiffFollowsTheBaseAsItMoves(t *testing.T) {
 	const commit = "git -c user.name=a -c user.email=a@example.com commit -qam second"
-	c := newCheckout(t)
-	for _, step := range []struct{ command, synths, want string }{
-		{"scripts/diff", "old new", "old to new"},
-		{"scripts/diff", "new", "old to new"},
-		{"GO_VERSION=2 scripts/diff", "old new", "old to new"},
-		{commit + "; echo newer >config/envs/production.yaml; scripts/diff", "new newer", "new to newer"},
-	} {
-		output, err := c.shell(step.command)
-		fixture.Must(t, err)
-		var synths []string
-		for line := range strings.Lines(output) {
-			if config, isSynth := strings.CutPrefix(line, "synth of "); isSynth {
-				synths = append(synths, strings.TrimSpace(config))
-			}
-		}
-		fixture.Equal(t, step.command, strings.Join(synths, " "), step.synths)
-		fixture.Contains(t, output, "impact: "+step.want)
-	}
+	const edit = "echo newer >config/envs/production.yaml"
+	output, err := newCheckout(t).shell("scripts/diff; " + commit + "; " + edit + "; scripts/diff")
+	fixture.Must(t, err)
+	fixture.Contains(t, output, "impact: old to new", "impact: new to newer")
+	fixture.Contains(t, output, "synth of old, to compare\n", "synth of newer\n")
 }
 
 func TestDiffKeepsNoBaseThatFailed(t *testing.T) {
@@ -107,6 +94,16 @@ func TestDiffKeepsNoBaseThatFailed(t *testing.T) {
 	for range 2 {
 		output, _ := c.shell("touch app.go; scripts/diff")
 		fixture.Contains(t, output, "The synth of HEAD failed")
+	}
+}
+
+func TestDiffSaysWhenItCouldNotCompareTheCode(t *testing.T) {
+	for code, says := range map[string]bool{"ignored": true, "../beside": true, "scripts": false} {
+		c := newCheckout(t)
+		c.write("config/envs/production.yaml", `  "`+names.HandlerSourceMetadata+`": "`+code+`",`+"\n")
+		output, err := c.shell("scripts/diff")
+		fixture.Must(t, err)
+		fixture.Equal(t, output, strings.Contains(output, "only its settings were compared"), says)
 	}
 }
 

@@ -2,6 +2,8 @@ package config
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"prices-api/internal/yamlfile"
 )
@@ -74,4 +76,29 @@ func (e *Env) checkDomain(file *yamlfile.File, entry string, domain Domain) {
 			Fixf("give the id of its Route 53 zone, or the ARN of a certificate if its DNS is elsewhere")
 	}
 	e.checkARNIsHere(file, entry+".certificateArn", domain.CertificateARN)
+}
+
+// CheckDomainsAreFree refuses a domain that another environment in the folder has too. It is a Check.
+func CheckDomainsAreFree(env *Env, file *yamlfile.File) {
+	if len(env.Settings.Domains) == 0 {
+		return
+	}
+	paths, _ := envFiles(env.dir, "") // Load has just listed them
+	delete(paths, env.Name)
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		var other Settings
+		yamlfile.Read(paths[name]).Decode(&other) // its own problems are reported when it is loaded
+		for i, domain := range env.Settings.Domains {
+			clashes := func(theirs Domain) bool {
+				// A region has one domain of a name, and a zone one record.
+				shareDNS := domain.HostedZoneID != "" && theirs.HostedZoneID != ""
+				return theirs.Name == domain.Name && (other.AWSRegion == env.Settings.AWSRegion || shareDNS)
+			}
+			if domain.Name != "" && slices.ContainsFunc(other.Domains, clashes) {
+				field := fmt.Sprintf("apiGatewayDomains[%d].name", i)
+				file.FieldErrorf(field, "is %s, which %s has too", domain.Name, name).
+					Fixf("give each environment a name of its own, such as staging-api.example.com")
+			}
+		}
+	}
 }

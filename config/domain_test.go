@@ -1,10 +1,12 @@
 package config_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"prices-api/internal/fixture"
+	"prices-api/internal/project"
 )
 
 func TestDomainsNamesAndTagsThatCannotDeploy(t *testing.T) {
@@ -25,5 +27,27 @@ func TestDomainsNamesAndTagsThatCannotDeploy(t *testing.T) {
 		"which AWS does not take for a ": set("stackTags", "{team: 'a & b'}"),
 	} {
 		t.Run(want, func(t *testing.T) { fixture.Contains(t, refusal(t, edit), "production.yaml:", want) })
+	}
+}
+
+func TestEnvironmentsCannotShareADomain(t *testing.T) {
+	inStaging := func(region, domain string) fixture.Edit {
+		with := "awsRegion: " + region + "\napiGatewayDomains: [{" + domain + "}]"
+		return fixture.Edit{File: "envs/staging.yaml", Pattern: "awsRegion: .*", With: with}
+	}
+	for name, c := range map[string]struct {
+		staging fixture.Edit
+		refused bool
+	}{
+		"in one region":         {inStaging("eu-central-1", "name: own.example.com, hostedZoneId: Z1"), true},
+		"with one record":       {inStaging("us-east-1", "name: api.example.com, hostedZoneId: Z123"), true},
+		"routed by its owner":   {inStaging("us-east-1", "name: own.example.com, hostedZoneId: Z1"), false},
+		"under different names": {inStaging("eu-central-1", "name: test.example.com, hostedZoneId: Z1"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := project.Check(fixture.Config(t, fixture.Domains, c.staging), "production")
+			fixture.Equal(t, fmt.Sprint(err), strings.Contains(fmt.Sprint(err), "which staging has too"), c.refused)
+			fixture.Equal(t, "refused", err != nil, c.refused)
+		})
 	}
 }

@@ -73,6 +73,9 @@ func loadConfig() ([]*config.Env, error) {
 	if err := json.Unmarshal([]byte(cmp.Or(os.Getenv("CDK_CONTEXT_JSON"), "{}")), &opts); err != nil {
 		return nil, fmt.Errorf("reading the CDK context: %w", err)
 	}
+	if os.Getenv("SYNTH_OF_DIFF_BASE") != "" {
+		return project.LoadForComparison(opts.ConfigDir, opts.Env)
+	}
 	envs, err := project.Check(opts.ConfigDir, opts.Env)
 	for _, notice := range config.Notices(envs) {
 		fmt.Fprintln(os.Stderr, "note:", notice)

@@ -13,6 +13,7 @@ import (
 	"prices-api/internal/fixture"
 	"prices-api/internal/lambda/settings"
 	"prices-api/internal/lambdacode"
+	"prices-api/internal/project"
 )
 
 // build packs the code of each function, without the CDK.
@@ -113,4 +114,14 @@ func TestFailuresAreShortMessages(t *testing.T) {
 	notAFolder := filepath.Join(t.TempDir(), "file")
 	fixture.Write(t, notAFolder, "")
 	fixture.Contains(t, failure(t, fixture.App(t, fixture.Config(t), notAFolder)), "the CDK stopped: ")
+}
+
+func TestAnOlderCommitIsComparedWithoutItsBuild(t *testing.T) {
+	dir := fixture.Config(t, fixture.Set("apiHandlerCode", "gone/dist"),
+		fixture.Set("apiHandlerRuntime", "nodejs24.x"), fixture.Set("apiHandlerEntry", "index.handler"))
+	t.Chdir(fixture.Root())
+	envs, err := project.LoadForComparison(dir, "production")
+	fixture.Must(t, err)
+	fixture.Contains(t, fixture.Read(t, bootstrapOf(t, envs[0])), "never deployed")
+	fixture.Equal(t, "label", envs[0].HandlerProgram(), names.Custom)
 }

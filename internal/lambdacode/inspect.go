@@ -74,6 +74,13 @@ func Check(env *config.Env, file *yamlfile.File) {
 	}
 }
 
+// StandInIfUnbuilt puts a placeholder where a handler's code could not run. It is a config.Check.
+func StandInIfUnbuilt(env *config.Env, _ *yamlfile.File) {
+	if env.HandlerPath != "" && inspect(env) != nil {
+		env.HandlerPath = config.HandlerPath(".", "internal/lambdacode/placeholder")
+	}
+}
+
 func inspect(env *config.Env) *fault {
 	path, handler := env.HandlerPath, env.Settings.Handler
 	if _, err := os.Stat(path); err != nil {
