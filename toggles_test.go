@@ -50,3 +50,9 @@ func TestWhatTurningASettingOnAndOffDoesToCallers(t *testing.T) {
 		})
 	}
 }
+
+func TestANewVersionReplacesOnlyTheStacksKey(t *testing.T) {
+	second := production(t, fixture.Set("stackKeyVersion", "2"))
+	second.has(t, second.gateway, "AWS::ApiGateway::ApiKey", object{"Name": "prices-production-selfservice-key-v2"})
+	fixture.Equal(t, "harm", stoppers(t, production(t), second), "key-rotated")
+}

@@ -66,6 +66,8 @@ type Settings struct {
 	ManualAddressLimit int `yaml:"addressLimitManualTierPerMinute" jsonschema:"minimum=10,maximum=2000000000"`
 	// The versions of the internal token that are accepted. Rotate with [1], then [1, 2], then [2].
 	TokenVersions []int `yaml:"internalTokenVersions" jsonschema:"minimum=1,maximum=9999"`
+	// Raise it to replace the stack's own key, which the smoke test uses, after a leak.
+	StackKeyVersion int `yaml:"stackKeyVersion" jsonschema:"minimum=1,maximum=9999"`
 
 	// An address that is mailed when an alarm fires.
 	AlarmEmail string `yaml:"alarmEmail" jsonschema:"pattern=^[^@ ]+@[^@ ]+$" fix:"set it to one email address, or remove it"`
@@ -100,6 +102,7 @@ func Defaults() Settings {
 		AddressLimit:        300,
 		ManualAddressLimit:  6000,
 		TokenVersions:       []int{1},
+		StackKeyVersion:     1,
 		AlarmRunbookURL:     "docs/runbook.md",
 		AlarmPublicSurge:    2000,
 		Portal:              portalDefaults(),

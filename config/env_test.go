@@ -190,3 +190,27 @@ func TestZeroClosesARoute(t *testing.T) {
 		fixture.Contains(t, fmt.Sprint(env.Notices), "GET /health is closed")
 	}
 }
+
+func TestAMistypedFieldGetsOnlyACloseSuggestion(t *testing.T) {
+	for typed, want := range map[string]string{
+		"apiHandlerEnv":         "apiHandlerEnvironment",
+		"apiHandlerCdoe":        "apiHandlerCode",
+		"apiGatewayThrotleRate": "apiGatewayThrottleRate",
+		"apiGatwayCachEnabled":  "apiGatewayCacheEnabled",
+		"tags":                  "stackTags",
+		"apiHandlerRole":        "",
+		"apiHandlerName":        "",
+		"apiGatewayLogsEnabled": "",
+		"domainName":            "",
+	} {
+		t.Run(typed, func(t *testing.T) {
+			_, suggested, _ := strings.Cut(refusal(t, set(typed, "1")), "the nearest known name, ")
+			fixture.Equal(t, "suggestion", strings.TrimSpace(suggested), want)
+		})
+	}
+}
+
+func TestAMergeConflictIsNamed(t *testing.T) {
+	conflict := fixture.Edit{File: fixture.Production, With: "<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> theirs\n"}
+	fixture.Contains(t, refusal(t, conflict), "has a merge conflict", "resolve it")
+}

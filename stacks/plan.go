@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"fmt"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsapigateway"
 	"github.com/aws/jsii-runtime-go"
@@ -27,10 +29,11 @@ func addPlan(stack awscdk.Stack, env *config.Env, api awsapigateway.RestApi) aws
 	plan.ApplyRemovalPolicy(retainUnlessCreateFails)
 	publish(stack, "PricingApiFreePlanIdParam", env.Names.PlanIDParameter(), plan.UsagePlanId())
 
-	key := api.AddApiKey(
-		jsii.String("SelfServiceApiKey"),
-		&awsapigateway.ApiKeyOptions{ApiKeyName: jsii.String(env.Names.StackKey())},
-	)
+	keyName := env.Names.StackKey()
+	if version := env.Settings.StackKeyVersion; version > 1 {
+		keyName += fmt.Sprint("-v", version) // CloudFormation replaces a key whose name changes
+	}
+	key := api.AddApiKey(jsii.String("SelfServiceApiKey"), &awsapigateway.ApiKeyOptions{ApiKeyName: &keyName})
 	for name, value := range env.Names.KeyTags(names.IssuerStack, names.FreeTier) {
 		awscdk.Tags_Of(key).Add(&name, &value, nil)
 	}

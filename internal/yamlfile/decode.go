@@ -106,7 +106,7 @@ func (f *File) decodeStruct(node *Node, into reflect.Value, path string) {
 
 func unknownFieldFix(name string, known []string) string {
 	const fewEnoughToList = 8
-	if meant := Close(name, known); meant != "" {
+	if meant := suggestField(name, known); meant != "" {
 		return "remove it, or use the nearest known name, " + meant
 	}
 	if len(known) <= fewEnoughToList {

@@ -127,10 +127,17 @@ func punctuation(data []byte) (count int) {
 	return count
 }
 
-var syntaxMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+var (
+	syntaxMessage  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	conflictMarker = regexp.MustCompile(`(?m)^<{7} `)
+)
 
 // syntaxError quotes the line, which shows up a tab or a pasted no-break space. The parser is often one line early.
 func (f *File) syntaxError(err error, data []byte) {
+	if marker := conflictMarker.FindIndex(data); marker != nil {
+		f.Errorf(1+bytes.Count(data[:marker[0]], []byte("\n")), "has a merge conflict").Fixf("resolve it")
+		return
+	}
 	parts := syntaxMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	lines := bytes.SplitN(data, []byte("\n"), line+3)

@@ -176,7 +176,8 @@ func (m *Manager) Rewrite() (*Change, error) {
 	if m.file.path == "" {
 		return nil, errors.New("the sandbox has no registry\n  name a file with --registry")
 	}
-	return &Change{Steps: []string{"Write " + m.file.path + " from the table"}, Apply: effect(m.writeRegistry)}, nil
+	step := "Write " + m.file.path + " from the table. A plain `pricesctl drift` finds keys that neither has"
+	return &Change{Steps: []string{step}, Apply: effect(m.writeRegistry)}, nil
 }
 
 // checkRegistry reports each tier, key and ban on which the file and the table differ.

@@ -24,7 +24,8 @@ func (m *Manager) try(
 ) (customers.Decision, customers.Work, error) {
 	switch {
 	case m.isStacks(key):
-		const message = "%s belongs to the stack %s, and only a deploy may change it"
+		const message = "%s belongs to the stack %s, and only a deploy may change it\n" +
+			"  to replace it, raise stackKeyVersion and deploy"
 		return nil, customers.Work{}, fmt.Errorf(message, key.ID, m.env.GatewayStack())
 	case key.record == nil && key.Issuer == names.IssuerPortal:
 		const message = "%s is a self-service key that no visitor's record claims\n  you can suspend or revoke it"
