@@ -21,8 +21,9 @@ synth: $(CDK) ## Write cdk.out, for ENV or for every environment
 
 # Tests run the app as a subprocess, which Go's test cache cannot see.
 test: $(CDK) ## Run every test
+	@go build -o .build/plainapp ./stacks/plainapp
 	@synths=$$(mktemp -d); trap 'rm -rf "$$synths"' EXIT; \
-		GOGC=400 SHARED_SYNTHS=$$synths $(OFFLINE) go test -count=1 ./...
+		GOGC=400 PLAIN_APP="$$PWD/.build/plainapp" SHARED_SYNTHS=$$synths $(OFFLINE) go test -count=1 ./...
 
 sandbox: override ENV := $(or $(ENV),production)
 sandbox: synth ## Run ENV's front door on this machine
