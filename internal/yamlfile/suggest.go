@@ -9,22 +9,35 @@ import (
 // Close returns the candidate that name most likely misspells or shortens, or "" if none is close.
 func Close(name string, candidates []string) (closest string) {
 	const shortestPart = 5
-	name = simplify(name[:min(len(name), 200)])
+	name = simplifyTyped(name)
 	fewest := min(len(name)/3, 2+len(name)/10) + 1
-	var containing []string
 	for _, candidate := range candidates {
 		if edits := levenshtein.ComputeDistance(name, simplify(candidate)); edits < fewest {
 			closest, fewest = candidate, edits
 		}
-		if len(name) >= shortestPart && strings.Contains(simplify(candidate), name) {
-			containing = append(containing, candidate)
-		}
 	}
-	if closest == "" && len(containing) == 1 {
-		return containing[0]
+	if closest == "" && len(name) >= shortestPart {
+		return onlyOneContaining(name, candidates)
 	}
 	return closest
 }
+
+// onlyOneContaining returns "" unless exactly one candidate holds part.
+func onlyOneContaining(part string, candidates []string) string {
+	var containing []string
+	for _, candidate := range candidates {
+		if strings.Contains(simplify(candidate), part) {
+			containing = append(containing, candidate)
+		}
+	}
+	if len(containing) != 1 {
+		return ""
+	}
+	return containing[0]
+}
+
+// simplifyTyped bounds the work that a user's text can cause.
+func simplifyTyped(name string) string { return simplify(name[:min(len(name), 200)]) }
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
@@ -34,18 +47,15 @@ func simplify(name string) string { return separators.Replace(strings.ToLower(na
 // as from apiHandlerRole to apiHandlerCode.
 func suggestField(name string, fields []string) string {
 	const shortestPart = 4
-	typed := simplify(name[:min(len(name), 200)])
-	var misspelt, containing []string
+	typed := simplifyTyped(name)
+	if whole := onlyOneContaining(typed, fields); whole != "" && len(typed) >= shortestPart {
+		return whole
+	}
+	var misspelt []string
 	for _, field := range fields {
 		if !differsByAWord(typed, simplify(field)) {
 			misspelt = append(misspelt, field)
 		}
-		if len(typed) >= shortestPart && strings.Contains(simplify(field), typed) {
-			containing = append(containing, field)
-		}
-	}
-	if len(containing) == 1 {
-		return containing[0]
 	}
 	return Close(name, misspelt)
 }
