@@ -2,7 +2,6 @@ package main
 
 import (
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 	"prices-api/config"
 	"prices-api/config/names"
 	"prices-api/internal/lambda/settings"
+	"prices-api/internal/lambdacode"
 )
 
 //go:embed handler.js
@@ -58,15 +58,13 @@ func writePackage(folder string) error {
 	if err != nil {
 		return err
 	}
-	document, err := envs[0].PublishedDocument()
+	pages, err := lambdacode.PagesOf(envs[0])
 	if err != nil {
 		return err
 	}
-	site, err := json.Marshal(envs[0].Site(document))
 	return errors.Join(
-		err,
-		os.WriteFile(filepath.Join(folder, settings.SiteFile), site, 0o644),
-		os.WriteFile(filepath.Join(folder, names.PublishedFile), document, 0o644),
+		os.WriteFile(filepath.Join(folder, settings.SiteFile), pages.Site, 0o644),
+		os.WriteFile(filepath.Join(folder, names.PublishedFile), pages.Document, 0o644),
 		os.WriteFile(filepath.Join(folder, "handler.js"), []byte(nodeHandler), 0o644),
 	)
 }

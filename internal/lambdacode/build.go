@@ -70,10 +70,14 @@ func (b *Build) run(envs []*config.Env) error {
 	}
 	packed := map[recipe]Bundle{}
 	for _, env := range envs {
+		pages, err := PagesOf(env)
+		if err != nil {
+			return err
+		}
 		for _, program := range env.Programs() {
 			wanted := recipeOf(env, program)
 			if _, done := packed[wanted]; !done {
-				if packed[wanted], err = b.bundle(env, program, binaries); err != nil {
+				if packed[wanted], err = b.bundle(env, program, binaries, pages); err != nil {
 					return err
 				}
 			}

@@ -15,18 +15,14 @@ import (
 	"prices-api/internal/lambda/settings"
 )
 
-func (b *Build) bundle(env *config.Env, program names.Program, binaries string) (Bundle, error) {
+func (b *Build) bundle(env *config.Env, program names.Program, binaries string, pages Pages) (Bundle, error) {
 	folder := filepath.Join(b.scratch, env.Names.Function(program))
 	binary := filepath.Join(binaries, string(program))
 	switch {
 	case program == names.Custom || program == names.Sample:
 		return b.bundleHandler(env, folder, binaries)
 	case servesPages(program):
-		files, err := pageFiles(env, program)
-		if err != nil {
-			return Bundle{}, err
-		}
-		return pack(folder, binary, files...)
+		return pack(folder, binary, pages.filesOf(program)...)
 	}
 	return pack(folder, binary)
 }
@@ -42,18 +38,25 @@ type file struct {
 	contents []byte
 }
 
-// pageFiles returns what a function that serves pages needs to know of the OpenAPI document.
-func pageFiles(env *config.Env, program names.Program) ([]file, error) {
+// Pages is what the functions that serve pages need to know of the OpenAPI document, as JSON.
+type Pages struct{ Site, Document []byte }
+
+// PagesOf publishes an environment's document, which is slow for a large one.
+func PagesOf(env *config.Env) (Pages, error) {
 	document, err := env.PublishedDocument()
 	if err != nil {
-		return nil, err
+		return Pages{}, err
 	}
 	site, err := json.Marshal(env.Site(document))
-	files := []file{{settings.SiteFile, site}}
+	return Pages{Site: site, Document: document}, err
+}
+
+func (p Pages) filesOf(program names.Program) []file {
+	files := []file{{settings.SiteFile, p.Site}}
 	if program == names.APIDocs {
-		files = append(files, file{names.PublishedFile, document})
+		files = append(files, file{names.PublishedFile, p.Document})
 	}
-	return files, err
+	return files
 }
 
 // pack makes a bundle of a binary and any other files.
