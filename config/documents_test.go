@@ -274,6 +274,7 @@ paths:
     get:
       parameters:
         - {name: secretFlag, in: query, x-internal: true}
+        - {name: secretAsText, in: query, x-internal: "True"}
         - {name: needed, in: query, required: true, x-internal: true, schema: {type: string}}
       responses:
         200:

@@ -1,14 +1,17 @@
 package openapi
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 )
 
+// isMarkedInternal reads the mark as isTrue does an operation's.
 func isMarkedInternal(part any) bool {
 	fields, _ := part.(object)
-	return fields["x-internal"] == true || fields["x-internal"] == "true"
+	return strings.EqualFold(fmt.Sprint(fields["x-internal"]), "true")
 }
 
 // dropMarked removes the parameters, replies, headers and properties that are marked x-internal, and returns them.
